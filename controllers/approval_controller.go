@@ -70,16 +70,12 @@ func (r *approvalReconciler) Reconcile(ctx context.Context, req ctrl.Request) (c
 	if err != nil {
 		return ctrl.Result{}, err
 	}
-	config, err := cluster.Config(ctx, r, approval.Namespace)
-	if err != nil {
-		return ctrl.Result{}, err
-	}
 	status := *approval.Status.DeepCopy()
 	status.ObservedGeneration, status.Eligible, status.Deadline, status.OnTimeout = approval.Generation, nil, nil, ""
 	health.Set(&status.Conditions, describeApproval(run, approval.Spec.Revision, directory, &status), approval.Generation, r.clock.Now())
 	if run != nil {
 		gate := run.Status.Gates[approval.Spec.Revision]
-		status.Notices = notice.Plan(status.Notices, gate, directory.RulesAt(run, gate.Step), config.Channels)
+		status.Notices = notice.Plan(status.Notices, gate, directory.RulesAt(run, gate.Step), directory.Config().Channels)
 	}
 	if equality.Semantic.DeepEqual(status, approval.Status) {
 		return ctrl.Result{}, nil

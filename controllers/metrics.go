@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
+	"github.com/sop-operator/sop-operator/internal/admission"
 	"github.com/sop-operator/sop-operator/internal/definition"
 	"github.com/sop-operator/sop-operator/internal/dispatch"
 	"github.com/sop-operator/sop-operator/internal/engine"
@@ -81,20 +82,13 @@ func (m meter) sopOf(ctx context.Context, run *v1alpha1.SOPRun) string {
 	return name
 }
 
-func queuedAt(run *v1alpha1.SOPRun) time.Time {
-	if run.Spec.QueuedAt == nil {
-		return run.CreationTimestamp.Time
-	}
-	return run.Spec.QueuedAt.Time
-}
-
 func (m meter) count(ctx context.Context, old, run *v1alpha1.SOPRun) {
 	if old.Status.Phase.Finished() {
 		return
 	}
 	sop := m.sopOf(ctx, run)
 	if old.Status.StartedAt == nil && run.Status.StartedAt != nil {
-		queueWait.WithLabelValues(run.Namespace, sop).Observe(max(run.Status.StartedAt.Sub(queuedAt(run)).Seconds(), 0))
+		queueWait.WithLabelValues(run.Namespace, sop).Observe(max(run.Status.StartedAt.Sub(admission.QueuedAt(run)).Seconds(), 0))
 	}
 	for i := len(old.Status.Steps); i < len(run.Status.Steps); i++ {
 		result, attempt := &run.Status.Steps[i], old.Status.Attempt
@@ -145,7 +139,7 @@ func (m meter) Collect(to chan<- prometheus.Metric) {
 		case gate != nil:
 			note(approvalsOpen, approvalAge, gate.OpenedAt.Time)
 		case engine.NeedsSlot(&run.Status) && run.Status.StartedAt == nil:
-			note(queueDepth, queueAge, queuedAt(run))
+			note(queueDepth, queueAge, admission.QueuedAt(run))
 		case engine.NeedsSlot(&run.Status):
 			note(queueDepth, queueAge, time.Time{})
 		}

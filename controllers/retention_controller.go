@@ -6,14 +6,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sop-operator/sop-operator/internal/audit"
-
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
+	"github.com/sop-operator/sop-operator/internal/audit"
 	"github.com/sop-operator/sop-operator/internal/cluster"
 	"github.com/sop-operator/sop-operator/internal/definition"
 )

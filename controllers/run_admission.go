@@ -32,7 +32,7 @@ const copyAge = 10 * time.Minute
 // The webhook marks those. One that came in without it is known by a stamp from well before its creation.
 func (t *turn) holdCopy(context.Context) error {
 	spec := &t.run.Spec
-	if t.run.Status.Phase == "" && (spec.Restored || spec.QueuedAt != nil && t.run.CreationTimestamp.Sub(spec.QueuedAt.Time) > copyAge) {
+	if t.run.Status.Phase == "" && (spec.Restored || t.run.CreationTimestamp.Sub(admission.QueuedAt(t.run)) > copyAge) {
 		t.apply(engine.Withhold{Phase: v1alpha1.RunDropped, Reason: v1alpha1.ReasonRestored,
 			Message: "it is the copy of an earlier run, which may have run already, so it is not started; to run it again, use kubectl sop run --from " + t.run.Name})
 	}

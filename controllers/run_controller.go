@@ -5,23 +5,20 @@ import (
 	"fmt"
 	"time"
 
-	"k8s.io/client-go/util/workqueue"
-
-	"github.com/sop-operator/sop-operator/internal/fairqueue"
-
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
-
-	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
 
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
 	"github.com/sop-operator/sop-operator/internal/admission"
 	"github.com/sop-operator/sop-operator/internal/cluster"
 	"github.com/sop-operator/sop-operator/internal/engine"
+	"github.com/sop-operator/sop-operator/internal/fairqueue"
 	"github.com/sop-operator/sop-operator/internal/settings"
 )
 

@@ -130,14 +130,23 @@ func (r *sopReconciler) setApprovable(conditions *[]metav1.Condition, sop *v1alp
 		meta.RemoveStatusCondition(conditions, v1alpha1.ConditionApprovable)
 		return
 	}
-	condition := metav1.Condition{
-		Type: v1alpha1.ConditionApprovable, Status: metav1.ConditionTrue, Reason: "PoliciesUsable", Message: "every policy can be satisfied",
-		ObservedGeneration: sop.Generation, LastTransitionTime: metav1.NewTime(r.clock.Now()),
-	}
 	if len(blocked) > 0 {
-		condition.Status, condition.Reason, condition.Message = metav1.ConditionFalse, string(v1alpha1.ReasonPolicyBlocked), strings.Join(blocked, "; ")
+		r.setAside(conditions, sop, v1alpha1.ConditionApprovable, false, string(v1alpha1.ReasonPolicyBlocked), strings.Join(blocked, "; "))
+		return
 	}
-	meta.SetStatusCondition(conditions, condition)
+	r.setAside(conditions, sop, v1alpha1.ConditionApprovable, true, "PoliciesUsable", "every policy can be satisfied")
+}
+
+// setAside sets a condition that has no bearing on Ready.
+func (r *sopReconciler) setAside(conditions *[]metav1.Condition, sop *v1alpha1.SOP, kind string, holds bool, reason, message string) {
+	status := metav1.ConditionFalse
+	if holds {
+		status = metav1.ConditionTrue
+	}
+	meta.SetStatusCondition(conditions, metav1.Condition{
+		Type: kind, Status: status, Reason: reason, Message: untrusted.Line(message, 4000),
+		ObservedGeneration: sop.Generation, LastTransitionTime: metav1.NewTime(r.clock.Now()),
+	})
 }
 
 // setSynced stands beside Ready, since the last good version still runs.
@@ -146,14 +155,11 @@ func (r *sopReconciler) setSynced(conditions *[]metav1.Condition, sop *v1alpha1.
 		meta.RemoveStatusCondition(conditions, v1alpha1.ConditionSynced)
 		return
 	}
-	condition := metav1.Condition{
-		Type: v1alpha1.ConditionSynced, Status: metav1.ConditionTrue, Reason: "Synced", Message: "the SOP is as its folder was last read",
-		ObservedGeneration: sop.Generation, LastTransitionTime: metav1.NewTime(r.clock.Now()),
-	}
 	if problem := sop.Annotations[v1alpha1.AnnotationSyncError]; problem != "" {
-		condition.Status, condition.Reason, condition.Message = metav1.ConditionFalse, "SyncFailed", untrusted.Line("this is the last good version: "+problem, 2000)
+		r.setAside(conditions, sop, v1alpha1.ConditionSynced, false, "SyncFailed", "this is the last good version: "+problem)
+		return
 	}
-	meta.SetStatusCondition(conditions, condition)
+	r.setAside(conditions, sop, v1alpha1.ConditionSynced, true, "Synced", "the SOP is as its folder was last read")
 }
 
 func readiness(sop *v1alpha1.SOP, blocked []string) health.Report {

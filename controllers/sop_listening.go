@@ -16,7 +16,6 @@ import (
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
 	"github.com/sop-operator/sop-operator/internal/cluster"
 	"github.com/sop-operator/sop-operator/internal/inlet"
-	"github.com/sop-operator/sop-operator/internal/untrusted"
 	"github.com/sop-operator/sop-operator/internal/workload"
 )
 
@@ -73,15 +72,7 @@ func (r *sopReconciler) setListening(ctx context.Context, conditions *[]metav1.C
 			note(i, reason, fmt.Sprintf("the adapter %s %s", key, cause))
 		}
 	}
-	condition := metav1.Condition{
-		Type: v1alpha1.ConditionListening, Status: metav1.ConditionFalse, Reason: string(worst),
-		Message:            untrusted.Line(cmp.Or(strings.Join(problems, "; "), "the events of every trigger can arrive"), 4000),
-		ObservedGeneration: sop.Generation, LastTransitionTime: metav1.NewTime(r.clock.Now()),
-	}
-	if worst == inlet.Connected {
-		condition.Status = metav1.ConditionTrue
-	}
-	meta.SetStatusCondition(conditions, condition)
+	r.setAside(conditions, sop, v1alpha1.ConditionListening, worst == inlet.Connected, string(worst), cmp.Or(strings.Join(problems, "; "), "the events of every trigger can arrive"))
 	return nil
 }
 

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/sop-operator/sop-operator/internal/version"
-
 	"github.com/spf13/cobra"
 	ctrl "sigs.k8s.io/controller-runtime"
+
+	"github.com/sop-operator/sop-operator/internal/version"
 )
 
 func main() {

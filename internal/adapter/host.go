@@ -44,7 +44,7 @@ type Host struct {
 
 	metrics  metrics
 	reporter reporter
-	changes  changes
+	changes  cluster.Changes
 	state    atomic.Pointer[string]
 }
 

@@ -9,13 +9,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/sop-operator/sop-operator/internal/dispatch"
-
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/sop-operator/sop-operator/internal/dispatch"
 	"github.com/sop-operator/sop-operator/internal/inlet"
 	"github.com/sop-operator/sop-operator/internal/serve"
 )

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"iter"
 	"slices"
-	"sync"
 
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -30,36 +29,14 @@ func trim(object any) (any, error) {
 	return cache.TransformStripManagedFields()(object)
 }
 
-// changes tells sources that the SOPs are not as they were.
-type changes struct {
-	mutex sync.Mutex
-	next  chan struct{}
-}
-
 // Changed returns a channel that is closed at the next change of an SOP. Call it before reading them.
-func (h *Host) Changed() <-chan struct{} {
-	h.changes.mutex.Lock()
-	defer h.changes.mutex.Unlock()
-	if h.changes.next == nil {
-		h.changes.next = make(chan struct{})
-	}
-	return h.changes.next
-}
-
-func (c *changes) announce() {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if c.next != nil {
-		close(c.next)
-		c.next = nil
-	}
-}
+func (h *Host) Changed() <-chan struct{} { return h.changes.Next(h.Namespace) }
 
 // follow returns once the cache and the backlog are complete.
 func (h *Host) follow(ctx context.Context, informers cache.Cache) error {
 	backlog := h.Dispatcher.Backlog
 	note := func(object any) { backlog.Note(object.(*v1alpha1.SOPRun)) }
-	changed := func(any) { h.changes.announce() }
+	changed := func(any) { h.changes.Announce(h.Namespace) }
 	var synced []toolscache.InformerSynced
 	for kind, handler := range map[client.Object]toolscache.ResourceEventHandlerFuncs{
 		&v1alpha1.SOPConfig{}: {},

@@ -45,9 +45,7 @@ func (b *Book) Add(run *v1alpha1.SOPRun) {
 	e := b.entries[run.UID]
 	if e == nil {
 		e = b.enter(definition.Referent(run.Spec.SOP), run.Name)
-		if e.queuedAt = run.CreationTimestamp.Time; run.Spec.QueuedAt != nil {
-			e.queuedAt = run.Spec.QueuedAt.Time
-		}
+		e.queuedAt = QueuedAt(run)
 		if run.Spec.Payload != nil {
 			e.size = len(run.Spec.Payload.Raw)
 		}
@@ -191,4 +189,12 @@ func (b *Book) Ends(sop string, since time.Time) map[string]time.Time {
 	}
 	maps.DeleteFunc(p.ends, func(key string, end time.Time) bool { return key != "" && end.Before(since) })
 	return maps.Clone(p.ends)
+}
+
+// QueuedAt returns a run's stamp, or its creation if the webhook was away.
+func QueuedAt(run *v1alpha1.SOPRun) time.Time {
+	if run.Spec.QueuedAt == nil {
+		return run.CreationTimestamp.Time
+	}
+	return run.Spec.QueuedAt.Time
 }

@@ -11,7 +11,6 @@ import (
 	"unicode"
 
 	"github.com/rogpeppe/go-internal/testscript"
-
 	"sigs.k8s.io/yaml"
 
 	"github.com/sop-operator/sop-operator/api/v1alpha1"

@@ -10,14 +10,13 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"github.com/sop-operator/sop-operator/internal/version"
-
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
 	"github.com/sop-operator/sop-operator/internal/untrusted"
+	"github.com/sop-operator/sop-operator/internal/version"
 )
 
 // The exit codes.

@@ -15,11 +15,11 @@ import (
 // Adapters returns those that a namespace needs. central is the operator's own.
 func Adapters(ctx context.Context, reader client.Reader, namespace, central string) (map[inlet.Key]inlet.Spec, error) {
 	var sops v1alpha1.SOPList
-	config, errConfig := Config(ctx, reader, namespace)
-	directory, errDirectory := Directory(ctx, reader, namespace, central)
-	if err := errors.Join(errConfig, errDirectory, reader.List(ctx, &sops, client.InNamespace(namespace), client.UnsafeDisableDeepCopy)); err != nil {
+	directory, err := Directory(ctx, reader, namespace, central)
+	if err := errors.Join(err, reader.List(ctx, &sops, client.InNamespace(namespace), client.UnsafeDisableDeepCopy)); err != nil {
 		return nil, err
 	}
+	config := directory.Config()
 	needs := inlet.Needs{Namespace: namespace, SOPs: sops.Items, Channels: config.Channels}
 	voters := approval.Outsiders(config.Approval)
 	if len(voters)+len(directory.SharedOutsiders(directory.Policies())) == 0 {

@@ -9,8 +9,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/sop-operator/sop-operator/internal/inlet"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -20,6 +18,7 @@ import (
 
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
 	"github.com/sop-operator/sop-operator/internal/approval"
+	"github.com/sop-operator/sop-operator/internal/inlet"
 	"github.com/sop-operator/sop-operator/internal/settings"
 	"github.com/sop-operator/sop-operator/internal/validate"
 	"github.com/sop-operator/sop-operator/internal/work"

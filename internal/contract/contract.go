@@ -8,10 +8,9 @@ import (
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
-
-	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 
 	"github.com/sop-operator/sop-operator/internal/limits"
 	"github.com/sop-operator/sop-operator/internal/untrusted"

@@ -99,17 +99,15 @@ func (d Dispatcher) Dispatch(ctx context.Context, e Event, sops []v1alpha1.SOP) 
 	}
 	e = e.Pinned()
 	var runs []*v1alpha1.SOPRun
-	matchers := map[v1alpha1.Source]func([]v1alpha1.Trigger) bool{}
+	sources := slices.DeleteFunc([]v1alpha1.Source{e.Source, e.Also}, func(source v1alpha1.Source) bool { return source == "" })
+	var matchers []func([]v1alpha1.Trigger) bool
+	for _, source := range sources {
+		matchers = append(matchers, trigger.Matcher(trigger.Event{Source: source, Topic: e.Topic, Payload: e.Payload}))
+	}
 	for i := range sops {
-		for _, source := range []v1alpha1.Source{e.Source, e.Also} {
-			if matchers[source] == nil && source != "" {
-				matchers[source] = trigger.Matcher(trigger.Event{Source: source, Topic: e.Topic, Payload: e.Payload})
-			}
-			if source != "" && matchers[source](sops[i].Spec.Triggers) {
-				template.Spec.Trigger.Source = source
-				runs = append(runs, d.runOf(template, e, sops[i].Name))
-				break
-			}
+		if first := slices.IndexFunc(matchers, func(matches func([]v1alpha1.Trigger) bool) bool { return matches(sops[i].Spec.Triggers) }); first >= 0 {
+			template.Spec.Trigger.Source = sources[first]
+			runs = append(runs, d.runOf(template, e, sops[i].Name))
 		}
 	}
 	return d.create(ctx, runs)

@@ -8,22 +8,19 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/sop-operator/sop-operator/internal/leader"
-
-	"github.com/sop-operator/sop-operator/internal/version"
-
 	authenticationv1 "k8s.io/api/authentication/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/config"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
-	"sigs.k8s.io/controller-runtime/pkg/cache"
-
 	"github.com/sop-operator/sop-operator/controllers"
 	"github.com/sop-operator/sop-operator/internal/cluster"
+	"github.com/sop-operator/sop-operator/internal/leader"
 	"github.com/sop-operator/sop-operator/internal/stepserver"
+	"github.com/sop-operator/sop-operator/internal/version"
 	"github.com/sop-operator/sop-operator/internal/webhooks"
 	"github.com/sop-operator/sop-operator/internal/workload"
 )

@@ -12,9 +12,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"sigs.k8s.io/json"
-
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"sigs.k8s.io/json"
 
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
 	"github.com/sop-operator/sop-operator/internal/jsonvalue"

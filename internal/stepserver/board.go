@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -19,23 +18,8 @@ import (
 	"github.com/sop-operator/sop-operator/internal/workload"
 )
 
-// changes wakes the polls of a namespace.
-type changes struct {
-	mutex sync.Mutex
-	next  map[string]chan struct{}
-}
-
-// after returns a channel that is closed at the namespace's next change.
-func (c *changes) after(namespace string) <-chan struct{} {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if c.next[namespace] == nil {
-		c.next[namespace] = make(chan struct{})
-	}
-	return c.next[namespace]
-}
-
-func (c *changes) notice(object any) {
+// wake wakes the polls of an object's namespace, if it bears on them.
+func (s *server) wake(object any) {
 	if missed, ok := object.(toolscache.DeletedFinalStateUnknown); ok {
 		object = missed.Obj
 	}
@@ -43,24 +27,18 @@ func (c *changes) notice(object any) {
 	if _, isConfig := object.(*v1alpha1.SOPConfig); !ok || !isConfig && !cluster.ForWorker(changed) {
 		return
 	}
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if waiting := c.next[changed.GetNamespace()]; waiting != nil {
-		close(waiting)
-		delete(c.next, changed.GetNamespace())
-	}
+	s.changes.Announce(changed.GetNamespace())
 }
 
 func (s *server) watch(ctx context.Context, informers cache.Informers) error {
-	s.changes.next = map[string]chan struct{}{}
 	for _, kind := range []client.Object{&v1alpha1.SOPRun{}, &v1alpha1.SOPApproval{}, &v1alpha1.SOPConfig{}} {
 		informer, err := informers.GetInformer(ctx, kind)
 		if err != nil {
 			return err
 		}
 		if _, err := informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
-			AddFunc: s.changes.notice, DeleteFunc: s.changes.notice,
-			UpdateFunc: func(before, after any) { s.changes.notice(before); s.changes.notice(after) },
+			AddFunc: s.wake, DeleteFunc: s.wake,
+			UpdateFunc: func(before, after any) { s.wake(before); s.wake(after) },
 		}); err != nil {
 			return err
 		}
@@ -71,7 +49,7 @@ func (s *server) watch(ctx context.Context, informers cache.Informers) error {
 func (s *server) poll(ctx context.Context, pod *corev1.Pod, request stepapi.PollRequest) (stepapi.Board, error) {
 	timeout := time.After(stepapi.PollTimeout)
 	for {
-		changed := s.changes.after(pod.Namespace)
+		changed := s.changes.Next(pod.Namespace)
 		board, nextNotice, err := s.board(ctx, pod, claimOf(pod, request.Process))
 		if err != nil || board.Version != request.Seen {
 			return board, err

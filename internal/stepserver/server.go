@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
+	"github.com/sop-operator/sop-operator/internal/cluster"
 	"github.com/sop-operator/sop-operator/internal/limits"
 	"github.com/sop-operator/sop-operator/internal/stepapi"
 	"github.com/sop-operator/sop-operator/internal/workload"
@@ -29,7 +30,7 @@ type server struct {
 	live    client.Reader
 	clock   clock.PassiveClock
 	reviews *utilcache.Expiring
-	changes changes
+	changes cluster.Changes
 	// central is the operator's own namespace.
 	central string
 	// stopping ends the polls, which would hold up a shutdown.
