@@ -7,15 +7,14 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/sop-operator/sop-operator/internal/inlet"
-	"github.com/sop-operator/sop-operator/internal/settings"
-
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
 	"github.com/sop-operator/sop-operator/internal/cluster"
 	"github.com/sop-operator/sop-operator/internal/engine"
+	"github.com/sop-operator/sop-operator/internal/inlet"
 	"github.com/sop-operator/sop-operator/internal/jsonvalue"
+	"github.com/sop-operator/sop-operator/internal/settings"
 )
 
 // +kubebuilder:webhook:name=mutate-sopapproval.sop-operator.io,path=/mutate-sopapproval,mutating=true,groups=sop-operator.io,versions=v1alpha1,resources=sopapprovals,verbs=update,failurePolicy=fail,sideEffects=None,serviceName=sop-operator,serviceNamespace=sop-operator-system,admissionReviewVersions=v1

@@ -7,13 +7,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/sop-operator/sop-operator/internal/admission"
-
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
+	"github.com/sop-operator/sop-operator/internal/admission"
 	"github.com/sop-operator/sop-operator/internal/cluster"
 	"github.com/sop-operator/sop-operator/internal/definition"
 	"github.com/sop-operator/sop-operator/internal/engine"

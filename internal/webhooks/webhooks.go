@@ -12,6 +12,7 @@ import (
 	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
@@ -38,6 +39,7 @@ type Webhooks struct {
 
 // Register serves the webhooks at the paths that their markers name.
 func (w *Webhooks) Register(server webhook.Server) {
+	w.Live = liveReader{w.Live}
 	server.Register("/validate-sop", handle(w.validateSOP))
 	server.Register("/validate-sopconfig", handle(w.checkConfig))
 	server.Register("/mutate-soprun", handle(w.stampRun))
@@ -85,7 +87,9 @@ func handle[T any](judge func(context.Context, *review[T]) error) *admission.Web
 			return admission.Patched("", r.patches...).WithWarnings(r.warnings...)
 		}
 		response := admission.Denied(err.Error())
-		if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
+		if _, ok := errors.AsType[unavailable](err); ok {
+			response.Result.Code, response.Result.Reason = http.StatusServiceUnavailable, metav1.StatusReasonServiceUnavailable
+		} else if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
 			response.Result.Code, response.Result.Reason = status.ErrStatus.Code, status.ErrStatus.Reason
 		}
 		return response.WithWarnings(r.warnings...)
@@ -106,7 +110,7 @@ func (w *Webhooks) may(ctx context.Context, r *review[v1alpha1.SOPRun], verb str
 		access.Spec.Extra[key] = authorizationv1.ExtraValue(values)
 	}
 	if err := w.Client.Create(ctx, access); err != nil {
-		return false, fmt.Errorf("checking the right to %s: %w", verb, err)
+		return false, unavailable{fmt.Errorf("checking the right to %s: %w", verb, err)}
 	}
 	return access.Status.Allowed, nil
 }

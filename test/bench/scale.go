@@ -6,13 +6,18 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
+	"github.com/sop-operator/sop-operator/internal/limits"
 	"github.com/sop-operator/sop-operator/test/rig"
 )
 
@@ -64,31 +69,68 @@ func (b *bench) drain(ctx context.Context, sop string, n int, meanwhile func() e
 	return time.Since(began) / time.Duration(n), err
 }
 
-// flood times single runs in one namespace, while an SOP in another lets go of many at once.
-func (b *bench) flood(ctx context.Context) error {
+// sample times single runs in the second namespace.
+func (b *bench) sample(ctx context.Context, what string) error {
 	runs, err := b.observe(ctx, "sopruns", beside)
 	if err != nil {
 		return err
 	}
 	defer runs.stop()
-	sample := func(what string) error {
-		var times []time.Duration
-		for range 11 {
-			began := time.Now()
-			if _, err := b.one(ctx, runs, beside, "ten", completed); err != nil {
-				return err
-			}
-			times = append(times, time.Since(began))
+	var times []time.Duration
+	for range 21 {
+		began := time.Now()
+		if _, err := b.one(ctx, runs, beside, "ten", completed); err != nil {
+			return err
 		}
-		row(what, "%s, and %s at the most", milliseconds(median(times)), milliseconds(slices.Max(times)))
-		return nil
+		times = append(times, time.Since(began))
 	}
-	if err := sample("a run alone, median"); err != nil {
+	row(what, "%s, and %s at the most", milliseconds(median(times)), milliseconds(slices.Max(times)))
+	return nil
+}
+
+// flood has an SOP let go of many runs at once.
+func (b *bench) flood(ctx context.Context) error {
+	if err := b.sample(ctx, "a run alone, median"); err != nil {
 		return err
 	}
 	n := b.many / 5
-	each, err := b.drain(ctx, "keyed", n, func() error { return sample(fmt.Sprintf("beside a flood of %d with a key each", n)) })
+	each, err := b.drain(ctx, "keyed", n, func() error { return b.sample(ctx, fmt.Sprintf("beside a flood of %d with a key each", n)) })
 	row("the flood itself", "%.1f s", each.Seconds()*float64(n))
+	return err
+}
+
+// huge keeps a run going that is at the limits: each of the most steps checks the largest payload against a contract.
+func (b *bench) huge(ctx context.Context) error {
+	const item = `{"n":1},`
+	steps := strings.Repeat("1. **Pass** — "+strings.Repeat("word ", 60)+"\n- capability: noop\n- input: {type = 'array', items = {required = ['n']}}\n", limits.Steps)
+	payload := "[" + strings.Repeat(item, int(limits.Payload)/len(item)-2) + `{"n":1}]`
+	runs, err := b.observe(ctx, "sopruns", served)
+	if err := cmp.Or(err, b.Define(ctx, served, "huge", "", steps), b.sample(ctx, "a run alone, median")); err != nil {
+		return err
+	}
+	defer runs.stop()
+	var sampled atomic.Bool
+	var times []time.Duration
+	var others errgroup.Group
+	others.Go(func() (err error) {
+		for err == nil && !sampled.Load() {
+			run := &v1alpha1.SOPRun{
+				ObjectMeta: metav1.ObjectMeta{Namespace: served, GenerateName: "huge-"},
+				Spec:       v1alpha1.SOPRunSpec{SOP: "huge", Payload: &apiextensionsv1.JSON{Raw: []byte(payload)}},
+			}
+			began := time.Now()
+			if err = b.api.Create(ctx, run); err == nil {
+				err = runs.reaches(ctx, run.Name, completed)
+			}
+			times = append(times, time.Since(began))
+		}
+		return err
+	})
+	time.Sleep(200 * time.Millisecond)
+	err = b.sample(ctx, "beside a huge one")
+	sampled.Store(true)
+	err = errors.Join(err, others.Wait())
+	row("the huge one itself", "%s", milliseconds(median(times)))
 	return err
 }
 

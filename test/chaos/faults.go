@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/sop-operator/sop-operator/internal/inlet"
 	"github.com/sop-operator/sop-operator/internal/leader"
 	"github.com/sop-operator/sop-operator/internal/workload"
 	"github.com/sop-operator/sop-operator/test/rig"
@@ -47,9 +48,17 @@ type fault struct {
 // target finds a process that this program has started. It is 0 while there is none.
 type target func(context.Context) int
 
-func podsOf(ctx context.Context, r *rig.Rig, component workload.Component) (running []corev1.Pod) {
+func component(c workload.Component) client.MatchingLabels {
+	return client.MatchingLabels{workload.LabelComponent: string(c)}
+}
+
+func adapter(key inlet.Key) client.MatchingLabels {
+	return client.MatchingLabels{workload.LabelAdapter: key.Name()}
+}
+
+func podsOf(ctx context.Context, r *rig.Rig, labels client.MatchingLabels) (running []corev1.Pod) {
 	var pods corev1.PodList
-	_ = r.Client.List(ctx, &pods, client.InNamespace(namespace), client.MatchingLabels{workload.LabelComponent: string(component)}) // It is asked again.
+	_ = r.Client.List(ctx, &pods, client.InNamespace(namespace), labels) // It is asked again.
 	for _, pod := range pods.Items {
 		if statuses := pod.Status.ContainerStatuses; len(statuses) > 0 && statuses[0].State.Running != nil {
 			running = append(running, pod)
@@ -58,9 +67,9 @@ func podsOf(ctx context.Context, r *rig.Rig, component workload.Component) (runn
 	return running
 }
 
-func (h *havoc) pod(component workload.Component) target {
+func (h *havoc) pod(labels client.MatchingLabels) target {
 	return func(ctx context.Context) (pid int) {
-		for _, pod := range podsOf(ctx, h.Rig, component) {
+		for _, pod := range podsOf(ctx, h.Rig, labels) {
 			pid, _ = strconv.Atoi(strings.TrimPrefix(pod.Status.ContainerStatuses[0].ContainerID, "process://"))
 		}
 		return pid
@@ -127,7 +136,7 @@ func (h *havoc) blindly(followerLags bool, sent syscall.Signal, pause time.Durat
 }
 
 // schedule returns every fault once for each round, in an order of the round's own.
-func (h *havoc) schedule(random *rand.Rand, rounds int) (faults []fault) {
+func (h *havoc) schedule(random *rand.Rand, rounds int, withBroker bool) (faults []fault) {
 	const moment = 2 * time.Second
 	deck := []fault{
 		{"stop the leader, with the follower's watches behind", h.blindly(true, syscall.SIGTERM, 0)},
@@ -136,13 +145,19 @@ func (h *havoc) schedule(random *rand.Rand, rounds int) (faults []fault) {
 		{"lose replies to writes", h.during(mischief{losesReplies: 0.3})},
 		{"answer 409, 429 and 500", h.during(mischief{refuses: 0.3})},
 	}
-	for _, victim := range []struct {
+	type victim struct {
 		name string
 		find target
-	}{
-		{"the leader", h.leader}, {"the worker", h.pod(workload.Worker)}, {"the adapter", h.pod(workload.Adapter)}, {"a step", h.pod(workload.Step)},
+	}
+	victims := []victim{
+		{"the leader", h.leader}, {"the worker", h.pod(component(workload.Worker))}, {"a step", h.pod(component(workload.Step))},
+		{"the webhook adapter", h.pod(adapter(inlet.Webhook))},
 		{"the API server", func(context.Context) int { return h.Server.PID() }}, {"etcd", func(context.Context) int { return h.Etcd.PID() }},
-	} {
+	}
+	if withBroker {
+		victims = append(victims, victim{"the MQTT adapter", h.pod(adapter(brokerKey))})
+	}
+	for _, victim := range victims {
 		deck = append(deck, fault{"kill " + victim.name, signal(victim.find, syscall.SIGKILL, moment)}, fault{"pause " + victim.name, signal(victim.find, syscall.SIGSTOP, moment)})
 	}
 	for range rounds {

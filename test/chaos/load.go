@@ -19,6 +19,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -64,10 +65,20 @@ var procedures = []procedure{
 	{"urgent", "priority = \"high\"\nmax_concurrent = 2", []string{"- capability: noop\n", wait}, checker.Rules{Limit: 2}, 3},
 }
 
+// way is how a trigger arrives.
+type way int
+
+const (
+	byClient way = iota
+	byWebhook
+	byBroker
+	ways
+)
+
 // trigger is an event, and what people then do about its run.
 type trigger struct {
 	id, sop, key string
-	byWebhook    bool
+	via          way
 	cancel       bool
 	// voters approve in this order.
 	voters []string
@@ -79,7 +90,7 @@ func plan(random *rand.Rand, n, share int) (triggers []trigger) {
 		weighted = append(weighted, slices.Repeat([]string{p.name}, p.weight)...)
 	}
 	for i := range n {
-		t := trigger{id: fmt.Sprint("t", i), sop: weighted[random.IntN(len(weighted))], byWebhook: random.IntN(2) == 0, cancel: random.IntN(12) == 0}
+		t := trigger{id: fmt.Sprint("t", i), sop: weighted[random.IntN(len(weighted))], via: way(random.IntN(int(ways))), cancel: random.IntN(12) == 0}
 		// Each fault's share begins with a command, so that there is a step to strike.
 		if i%share == 0 {
 			t.sop, t.cancel = "command", false
@@ -100,6 +111,7 @@ func plan(random *rand.Rand, n, share int) (triggers []trigger) {
 type load struct {
 	*rig.Rig
 	history    *history
+	broker     *broker
 	clients    map[string]client.Client
 	url, token string
 
@@ -120,8 +132,8 @@ func (l *load) setUp(ctx context.Context) error {
 			time.Sleep(100 * time.Millisecond)
 		}
 	}))
-	err = l.Namespace(ctx, namespace, fmt.Sprintf(`{maxConcurrentTotal: %d, maxFinishedRuns: 0, http: {allowedHosts: [{host: %q, plainHTTP: true}]},
-  approval: {timeoutSeconds: 0, groups: {ops: {members: [%s]}}, policies: {prod: {requiredGroup: ops, quorum: 2}}}}`, total, site.Listener.Addr(), strings.Join(members, ", ")))
+	err = l.Namespace(ctx, namespace, fmt.Sprintf(`{maxConcurrentTotal: %d, maxFinishedRuns: 0, channels: {%s}, http: {allowedHosts: [{host: %q, plainHTTP: true}]},
+  approval: {timeoutSeconds: 0, groups: {ops: {members: [%s]}}, policies: {prod: {requiredGroup: ops, quorum: 2}}}}`, total, l.broker.channel(), site.Listener.Addr(), strings.Join(members, ", ")))
 	l.record, l.clients = checker.Record{SOPs: map[string]checker.Rules{}, Total: total, Unanswered: map[string]bool{}}, map[string]client.Client{}
 	for _, p := range procedures {
 		var steps string
@@ -129,7 +141,7 @@ func (l *load) setUp(ctx context.Context) error {
 			steps += fmt.Sprintf("%d. **Step**\n", i+1) + strings.NewReplacer("ACTS", l.actsFile(), "SITE", site.URL, "STEP", fmt.Sprint(i+1)).Replace(step)
 		}
 		l.record.SOPs[p.name] = p.Rules
-		err = errors.Join(err, l.Define(ctx, namespace, p.name, p.header+fmt.Sprintf("\n[[triggers]]\ntype = 'webhook'\npath = '/%s'", p.name), steps))
+		err = errors.Join(err, l.Define(ctx, namespace, p.name, p.header+fmt.Sprintf("\n[[triggers]]\ntype = 'webhook'\npath = '/%[1]s'\n[[triggers]]\ntype = 'mqtt'\ntopic = '%[1]s'", p.name), steps))
 	}
 	for _, user := range users {
 		c, errClient := client.New(l.Config(user.Name), client.Options{Scheme: cluster.NewScheme(), Mapper: l.Client.RESTMapper()})
@@ -138,9 +150,18 @@ func (l *load) setUp(ctx context.Context) error {
 	if err := errors.Join(err, l.Grant(ctx, namespace, "approver", append(members, "outsider")...), l.StartLauncher(ctx, l.Program)); err != nil {
 		return err
 	}
+	// The broker keeps nothing for a topic before the adapter has subscribed to it.
+	if err := rig.Until(ctx, time.Minute, "the subscriptions", func() bool {
+		var sops v1alpha1.SOPList
+		return l.broker == nil || l.Client.List(ctx, &sops, client.InNamespace(namespace)) == nil && !slices.ContainsFunc(sops.Items, func(sop v1alpha1.SOP) bool {
+			return !meta.IsStatusConditionTrue(sop.Status.Conditions, v1alpha1.ConditionListening)
+		})
+	}); err != nil {
+		return err
+	}
 	return rig.Until(ctx, time.Minute, "the webhook adapter", func() bool {
 		var secret corev1.Secret
-		pods := podsOf(ctx, l.Rig, workload.Adapter)
+		pods := podsOf(ctx, l.Rig, adapter(inlet.Webhook))
 		if len(pods) == 0 || l.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: inlet.Webhook.Name()}, &secret) != nil {
 			return false
 		}
@@ -156,7 +177,7 @@ func insist(ctx context.Context, try func(context.Context) error) {
 		err := try(one)
 		cancel()
 		// An API server that has just started forbids all, in words of its own.
-		if err == nil || apierrors.IsAlreadyExists(err) || strings.Contains(err.Error(), "denied the request") {
+		if err == nil || apierrors.IsAlreadyExists(err) || apierrors.IsForbidden(err) && strings.Contains(err.Error(), "denied the request") {
 			return
 		}
 	}
@@ -165,7 +186,10 @@ func insist(ctx context.Context, try func(context.Context) error) {
 func (l *load) send(ctx context.Context, t trigger) {
 	payload := fmt.Sprintf(`{"id": %q, "key": %q}`, t.id, t.key)
 	insist(ctx, func(ctx context.Context) error {
-		if !t.byWebhook {
+		if t.via == byBroker && l.broker != nil {
+			return l.broker.publish(ctx, t.sop, t.id, payload)
+		}
+		if t.via != byWebhook {
 			return l.Client.Create(ctx, &v1alpha1.SOPRun{
 				ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: t.id}, Spec: v1alpha1.SOPRunSpec{SOP: t.sop, Payload: &apiextensionsv1.JSON{Raw: []byte(payload)}},
 			})

@@ -23,12 +23,17 @@ func main() {
 	rounds := flag.Int("rounds", 4, "how often to go through all faults")
 	seed := flag.Uint64("seed", 1, "decides the runs and the order of the faults")
 	program := flag.String("program", "bin/static/sop-operator", "the operator")
+	mosquitto := flag.String("mosquitto", "bin/services/mosquitto", "the MQTT broker; without it, no trigger comes by MQTT")
 	flag.Parse()
 	rig.Main(*program, users, func(ctx context.Context, r *rig.Rig) error {
 		ctx, stop := context.WithCancel(ctx)
 		defer stop()
 		h := &havoc{Rig: r}
-		l := &load{Rig: r, history: follow(ctx, r.Dir)}
+		broker, err := startBroker(ctx, r, *mosquitto)
+		if err != nil {
+			return err
+		}
+		l := &load{Rig: r, history: follow(ctx, r.Dir), broker: broker}
 		if err := h.start(ctx, *seed); err != nil {
 			return err
 		}
@@ -37,7 +42,7 @@ func main() {
 		}
 		// Each fault strikes with its own share of the runs on their way.
 		random := rand.New(rand.NewPCG(*seed, 0))
-		faults := h.schedule(random, *rounds)
+		faults := h.schedule(random, *rounds, broker != nil)
 		share := (*runs + len(faults) - 1) / len(faults)
 		triggers := plan(random, share*len(faults), share)
 		var senders sync.WaitGroup
