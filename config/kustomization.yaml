@@ -15,6 +15,7 @@ resources:
 - rbac/author_role.yaml
 - rbac/logs_role.yaml
 - rbac/manager.yaml
+- rbac/proposer_role.yaml
 - rbac/role.yaml
 - rbac/runner_role.yaml
 - rbac/viewer_role.yaml

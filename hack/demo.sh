@@ -87,6 +87,7 @@ The cluster stays up until Ctrl-C, and follows edits to $sops. In another termin
 
   export KUBECONFIG=$KUBECONFIG PATH="$PWD/bin:$PWD/bin/k8s:\$PATH"
   kubectl sop run rotate-credentials --wait
+  kubectl sop ui
 EOF
   trap 'exit 0' INT TERM
   wait "$cluster"

@@ -31,6 +31,11 @@ helm4() {
   conda kubernetes-helm=4.2 bin/helm || { GOBIN=$bin go install helm.sh/helm/v4/cmd/helm@v4.2.0 >&2 && echo "$bin/helm"; }
 }
 
+# A browser needs too much of the system to be unpacked beside it.
+browser() {
+  command -v chromium-browser || command -v google-chrome || ls "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome" 2>/dev/null
+}
+
 wanted=" $* " missing=0
 # provide NAME TESTS SOURCE...
 provide() {
@@ -50,6 +55,7 @@ provide mosquitto MQTT conda mosquitto=2.0 sbin/mosquitto
 provide mosquitto_passwd MQTT conda mosquitto=2.0 bin/mosquitto_passwd
 provide rabbitmq-server AMQP conda rabbitmq-server=4 lib/rabbitmq/sbin/rabbitmq-server
 provide alertmanager "a real Alertmanager" module alertmanager github.com/prometheus/alertmanager/cmd/alertmanager
+provide chromium "the console in a browser" browser
 provide helm "the chart" helm4
 provide promtool "the alert rules" debian prometheus usr/bin/promtool
 [[ $missing == 0 || -z ${SOP_REQUIRE_SERVICES:-} ]]

@@ -156,6 +156,10 @@ type SOPApprovalSpec struct {
 	// +optional
 	Voter string `json:"voter,omitempty"`
 
+	// AsAgent goes with the decision of an agent that uses a person's identity, and makes it count as an agent's.
+	// +optional
+	AsAgent bool `json:"asAgent,omitempty"`
+
 	// Votes are the decisions so far. They cannot be written by hand.
 	// +listType=atomic
 	// +optional
@@ -171,6 +175,10 @@ type Vote struct {
 	// Via is the account of the adapter that vouches for the user.
 	// +optional
 	Via string `json:"via,omitempty"`
+
+	// AsAgent says that an agent decided in the user's name.
+	// +optional
+	AsAgent bool `json:"asAgent,omitempty"`
 
 	// Groups are their Kubernetes groups at that moment.
 	// +listType=atomic

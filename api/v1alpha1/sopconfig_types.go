@@ -49,6 +49,10 @@ type SOPConfigSpec struct {
 	// +optional
 	StepSchemaEnforce *bool `json:"stepSchemaEnforce,omitempty"`
 
+	// ProceduralMemoryEnabled gives the agents of kubectl sop mcp the tool sop_workshop, to propose SOPs. Default: false.
+	// +optional
+	ProceduralMemoryEnabled bool `json:"proceduralMemoryEnabled,omitempty"`
+
 	// Approval says who may decide at gates.
 	// +optional
 	Approval ApprovalConfig `json:"approval,omitzero"`

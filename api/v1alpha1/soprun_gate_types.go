@@ -86,6 +86,10 @@ type LedgerEntry struct {
 	// +optional
 	Via string `json:"via,omitempty"`
 
+	// AsAgent says that an agent answered in their name.
+	// +optional
+	AsAgent bool `json:"asAgent,omitempty"`
+
 	// Policy is the policy under which the vote counted.
 	// +optional
 	Policy string `json:"policy,omitempty"`

@@ -127,6 +127,11 @@ type Report struct {
 	// +optional
 	Error string `json:"error,omitempty"`
 
+	// Skipped records the step as skipped, and routes on as if it had no output. It goes with neither output nor
+	// error, and is refused where the step has an output contract.
+	// +optional
+	Skipped bool `json:"skipped,omitempty"`
+
 	// Reason is a remark for the record. No later step sees it.
 	// +kubebuilder:validation:MaxLength=4096
 	// +optional

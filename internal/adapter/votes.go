@@ -10,8 +10,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
@@ -90,8 +88,7 @@ func (h *Host) Vote(ctx context.Context, b Ballot) (v1alpha1.Gate, error) {
 	at := &v1alpha1.SOPApproval{}
 	at.Namespace, at.Name = h.Namespace, definition.ApprovalName(b.Run, b.Revision)
 	patch := client.RawPatch(types.MergePatchType, []byte(jsonvalue.Compact(map[string]Ballot{"spec": b})))
-	// A run parks a moment before its approval is created.
-	err = retry.OnError(wait.Backoff{Steps: 20, Duration: 100 * time.Millisecond}, apierrors.IsNotFound, func() error { return h.Dispatcher.Client.Patch(ctx, at, patch) })
+	err = cluster.OnceIssued(func() error { return h.Dispatcher.Client.Patch(ctx, at, patch) })
 	if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) {
 		_, closed := h.openGate(ctx, b)
 		return v1alpha1.Gate{}, cmp.Or(closed, error(NotCounted{errors.New(cluster.Refusal(err))}))
@@ -102,8 +99,8 @@ func (h *Host) Vote(ctx context.Context, b Ballot) (v1alpha1.Gate, error) {
 			err = NotWaiting{fmt.Errorf("run %s was deleted", b.Run)}
 		}
 		if err == nil {
-			if gate := run.Status.Gates[b.Revision]; gate.Phase != v1alpha1.ApprovalPending || len(gate.Votes) >= len(at.Spec.Votes) {
-				return gate, nil
+			if engine.Counted(run, at) {
+				return run.Status.Gates[b.Revision], nil
 			}
 			Sleep(ctx, 50*time.Millisecond)
 		}

@@ -154,6 +154,6 @@ func (d Directory) runners(sop *v1alpha1.SOPSpec) Rules {
 
 // IsAgent reports whether an identity is an agent's, and not a person's.
 func (d Directory) IsAgent(who Identity) bool {
-	return who.Source == agent || who.Source == User && strings.HasPrefix(who.Name, serviceAccountPrefix) ||
+	return who.AsAgent || who.Source == agent || who.Source == User && strings.HasPrefix(who.Name, serviceAccountPrefix) ||
 		len(aliasesOf(d.local.Agents, who))+len(aliasesOf(d.central.Agents, who)) > 0
 }

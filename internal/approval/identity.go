@@ -29,6 +29,8 @@ type Identity struct {
 	Name string
 	// Groups are a user's Kubernetes groups.
 	Groups []string
+	// AsAgent is set where an agent acts in a user's name.
+	AsAgent bool
 }
 
 // IdentityOf returns the author of a vote. Whatever a Kubernetes user is
@@ -37,7 +39,7 @@ func IdentityOf(vote v1alpha1.Vote) Identity {
 	if vote.Via != "" {
 		return Vouched(vote.User)
 	}
-	return Identity{Source: User, Name: vote.User, Groups: vote.Groups}
+	return Identity{Source: User, Name: vote.User, Groups: vote.Groups, AsAgent: vote.AsAgent}
 }
 
 const serviceAccountPrefix = "system:serviceaccount:"

@@ -73,6 +73,8 @@ func (r Rules) hasMember(who Identity) bool {
 
 func (r Rules) checkMode(who Identity) error {
 	switch mode, isAgent := r.directory.local.Approval.Mode, r.directory.IsAgent(who); {
+	case mode == v1alpha1.ApprovalByPeople && who.AsAgent:
+		return fmt.Errorf("the voter is an agent that acts as %s, and only people may answer here (approval.mode is %s)", who, mode)
 	case mode == v1alpha1.ApprovalByPeople && isAgent:
 		return fmt.Errorf("%s is an agent, and only people may answer here (approval.mode is %s)", who, mode)
 	case mode == v1alpha1.ApprovalByAgents && !isAgent:

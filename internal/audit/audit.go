@@ -49,7 +49,9 @@ type Record struct {
 	Revision *int32 `json:"revision,omitempty"`
 	Policy   string `json:"policy,omitempty"`
 	By       string `json:"by,omitempty"`
-	Reason   string `json:"reason,omitempty"`
+	// AsAgent says that an agent decided in that name.
+	AsAgent bool   `json:"asAgent,omitempty"`
+	Reason  string `json:"reason,omitempty"`
 }
 
 // Fields returns the record as the keys and values of a log line.
@@ -60,6 +62,9 @@ func (r Record) Fields() []any {
 	}
 	if r.Revision != nil {
 		fields = append(fields, "revision", *r.Revision)
+	}
+	if r.AsAgent {
+		fields = append(fields, "asAgent", true)
 	}
 	for _, field := range [][2]string{{"outcome", r.Outcome}, {"policy", r.Policy}, {"by", r.By}, {"reason", r.Reason}} {
 		if field[1] != "" {
@@ -99,7 +104,7 @@ func Timeline(run *v1alpha1.SOPRun) (records []Record) {
 	}
 	// What one write does has one time, and then stays in the order of these loops.
 	for i, entry := range status.Ledger {
-		add(Decision, i, &entry.At, Record{Outcome: string(entry.Decision), Step: entry.Step, Revision: &entry.Revision, Policy: entry.Policy, By: entry.By, Reason: entry.Reason})
+		add(Decision, i, &entry.At, Record{Outcome: string(entry.Decision), Step: entry.Step, Revision: &entry.Revision, Policy: entry.Policy, By: entry.By, AsAgent: entry.AsAgent, Reason: entry.Reason})
 	}
 	for i, result := range status.Steps {
 		add(StepEnded, i, result.At, Record{Outcome: string(result.Status), Step: result.Number, Revision: result.Revision, By: byWhom(result), Reason: cmp.Or(result.Reason, result.Error)})

@@ -26,11 +26,11 @@ func (a *Author) Rename(from, to string) error {
 		return err
 	}
 	loaded := a.root.Load(folder, a.mode)
-	if len(loaded.Errors) > 0 {
-		return invalid(loaded)
+	if err := Valid(loaded); err != nil {
+		return err
 	}
 	if loaded.Name == to && folder == to {
-		return fmt.Errorf("the SOP is named %q already", to)
+		return Invalid.Errorf("the SOP is named %q already", to)
 	}
 	if loaded.Name != to {
 		if err := a.rewriteName(folder, to); err != nil {
@@ -51,7 +51,7 @@ func (a *Author) rewriteName(folder, name string) error {
 		return err
 	}
 	if !utf8.Valid(data) {
-		return fmt.Errorf("%s is UTF-16; save it as UTF-8 to have it renamed", sopfile.ManifestFile)
+		return Invalid.Errorf("%s is UTF-16; save it as UTF-8 to have it renamed", sopfile.ManifestFile)
 	}
 	text := strings.TrimPrefix(string(data), "\ufeff")
 	var manifest struct {

@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -71,10 +70,10 @@ func (a *Author) path(elements ...string) string {
 // CheckName returns an error unless a name can be that of a folder which is read.
 func CheckName(name string) error {
 	if err := validate.Name(name); err != nil {
-		return err
+		return Invalid.Errorf("%v", err)
 	}
 	if sopfile.IsHidden(name) {
-		return fmt.Errorf("the name %.80q begins with a dot, and such a folder is never read", name)
+		return Invalid.Errorf("the name %.80q begins with a dot, and such a folder is never read", name)
 	}
 	return nil
 }
@@ -91,7 +90,7 @@ func (a *Author) Locate(name string) (string, error) {
 			return "", err
 		}
 		if holder == nil {
-			return "", fmt.Errorf("there is no SOP named %q in %s", name, a.root.Path)
+			return "", Unknown.Errorf("there is no SOP named %q in %s", name, a.root.Path)
 		}
 		folder = filepath.Base(holder.Folder)
 	}
@@ -100,11 +99,23 @@ func (a *Author) Locate(name string) (string, error) {
 	case err != nil:
 		return "", err
 	case !info.IsDir():
-		return "", fmt.Errorf("%s is a symbolic link or a file, and only a real folder of the root is changed", filepath.Join(a.root.Path, folder))
+		return "", Invalid.Errorf("%s is a symbolic link or a file, and only a real folder of the root is changed", filepath.Join(a.root.Path, folder))
 	case a.root.Load(folder, a.mode) == nil:
-		return "", fmt.Errorf("%s holds no SOP", filepath.Join(a.root.Path, folder))
+		return "", Unknown.Errorf("%s holds no SOP", filepath.Join(a.root.Path, folder))
 	}
 	return folder, nil
+}
+
+// Load reads the SOP that Locate finds.
+func (a *Author) Load(name string) (*sopfile.Loaded, error) {
+	folder, err := a.Locate(name)
+	if err != nil {
+		return nil, err
+	}
+	if loaded := a.root.Load(folder, a.mode); loaded != nil {
+		return loaded, nil
+	}
+	return nil, Unknown.Errorf("the SOP %q was removed meanwhile", name)
 }
 
 // holder returns the SOP that is the same object as one of this name would be, in any folder but except.
@@ -126,13 +137,13 @@ func (a *Author) checkFree(name, except string) error {
 	// Where letter case does not count, the folder itself may answer to the name.
 	own, _ := os.Lstat(a.path(except))
 	if info, err := os.Lstat(a.path(name)); err == nil && (except == "" || !os.SameFile(info, own)) {
-		return fmt.Errorf("the name %q is taken: %s exists", name, filepath.Join(a.root.Path, name))
+		return Taken.Errorf("the name %q is taken: %s exists", name, filepath.Join(a.root.Path, name))
 	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	holder, err := a.holder(name, except)
 	if holder != nil {
-		return fmt.Errorf("the name %q is taken: the SOP %q in %s is the same object, %s", name, holder.Name, holder.Folder, definition.ObjectName(name))
+		return Taken.Errorf("the name %q is taken: the SOP %q in %s is the same object, %s", name, holder.Name, holder.Folder, definition.ObjectName(name))
 	}
 	return err
 }
@@ -140,27 +151,26 @@ func (a *Author) checkFree(name, except string) error {
 // checkFiles returns an error unless files are a valid SOP with this name.
 func (a *Author) checkFiles(name, folder string, files sopfile.Files) error {
 	loaded := sopfile.Parse(filepath.Join(a.root.Path, folder), files, a.mode)
-	if len(loaded.Errors) > 0 {
-		return invalid(loaded)
+	if err := Valid(loaded); err != nil {
+		return err
 	}
 	if loaded.Name != name {
-		return fmt.Errorf("the SOP %q cannot be saved under the name %q; rename it instead", loaded.Name, name)
+		return Invalid.Errorf("the SOP %q cannot be saved under the name %q; rename it instead", loaded.Name, name)
 	}
 	return nil
 }
 
-func invalid(loaded *sopfile.Loaded) error {
-	var lines []string
-	for _, finding := range loaded.Errors {
-		lines = append(lines, finding.String())
+func (a *Author) checkRegular(folder, file string) error {
+	if info, err := os.Lstat(a.path(folder, file)); err == nil && !info.Mode().IsRegular() {
+		return Invalid.Errorf("%s is a symbolic link, or no regular file", filepath.Join(a.root.Path, folder, file))
 	}
-	return fmt.Errorf("the SOP is invalid, and nothing was changed:\n%s", strings.Join(lines, "\n"))
+	return nil
 }
 
 // replace writes a file of a folder in one step, with the permissions that it had.
 func (a *Author) replace(folder, file string, content []byte) error {
-	if info, err := os.Lstat(a.path(folder, file)); err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("%s is a symbolic link, or no regular file", filepath.Join(a.root.Path, folder, file))
+	if err := a.checkRegular(folder, file); err != nil {
+		return err
 	}
 	err := renameio.WriteFile(a.path(folder, file), content, 0o666, renameio.WithTempDir(a.path(folder)))
 	if err == nil {

@@ -1,6 +1,7 @@
 package authoring
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -41,12 +42,23 @@ func (a *Author) Save(name string, files sopfile.Files) error {
 	return a.writeFiles(folder, files)
 }
 
+// writeFiles leaves a file alone that has the text already, whatever its encoding and line ends.
 func (a *Author) writeFiles(folder string, files sopfile.Files) error {
-	if err := a.replace(folder, sopfile.ManifestFile, []byte(files.Manifest)); err != nil {
+	write := func(file, text string) error {
+		if has, err := a.root.Read(folder, file); err == nil && has == text {
+			return nil
+		}
+		return a.replace(folder, file, []byte(text))
+	}
+	// Before the first write, so that a refusal leaves both as they were.
+	if err := cmp.Or(a.checkRegular(folder, sopfile.ManifestFile), a.checkRegular(folder, sopfile.StepsFile)); err != nil {
+		return err
+	}
+	if err := write(sopfile.ManifestFile, files.Manifest); err != nil {
 		return err
 	}
 	if files.Steps != "" {
-		return a.replace(folder, sopfile.StepsFile, []byte(files.Steps))
+		return write(sopfile.StepsFile, files.Steps)
 	}
 	if err := os.Remove(a.path(folder, sopfile.StepsFile)); !errors.Is(err, fs.ErrNotExist) {
 		return err

@@ -19,9 +19,9 @@ func advanceCommand() *cobra.Command {
 		report v1alpha1.Report
 	)
 	cmd := &cobra.Command{
-		Use:   "advance RUN [--output TEXT | --fail TEXT]",
+		Use:   "advance RUN [--output TEXT | --fail TEXT | --skip]",
 		Short: "Report the step that waits for a person",
-		Long: `Report the step that waits for a person, as completed unless --fail is given.
+		Long: `Report the step that waits for a person, as completed unless --fail or --skip is given.
 
 It needs the RBAC verb "advance" on sopruns. It exits 1 if the report is
 refused, or if the output fails the step.`,
@@ -37,13 +37,13 @@ refused, or if the output fails the step.`,
 	cmd.Flags().StringVar(&report.Error, "fail", "", "fail the attempt, for this reason")
 	cmd.Flags().StringVar(&report.Reason, "reason", "", "a remark for the record")
 	cmd.Flags().Int32Var(&report.Attempt, "attempt", 0, "refuse unless the run is still at this attempt (default: the current one)")
-	cmd.MarkFlagsMutuallyExclusive("output", "fail")
+	cmd.Flags().BoolVar(&report.Skipped, "skip", false, "record the step as skipped, and go on without an output")
+	cmd.MarkFlagsMutuallyExclusive("output", "fail", "skip")
 	return clusterCommand(cmd, func(cmd *cobra.Command, c *connection, args []string) error {
 		if !utf8.ValidString(output) {
 			return errors.New("the output is not UTF-8 text")
 		}
 		if output != "" {
-			// As text, because a merge patch would drop the nulls in a JSON value.
 			report.Output = jsonvalue.ToField(output)
 		}
 		return c.advance(cmd, args[0], report)
@@ -51,23 +51,22 @@ refused, or if the output fails the step.`,
 }
 
 func (c *connection) advance(cmd *cobra.Command, name string, report v1alpha1.Report) error {
-	run, err := c.getRun(cmd.Context(), name)
+	run, err := c.Run(cmd.Context(), name)
 	if err != nil {
 		return err
 	}
 	if run.Status.Phase == "" {
-		run, _ = c.settle(cmd, run, func(run *v1alpha1.SOPRun) bool { return run.Status.Phase != "" })
+		run = c.settle(cmd, run, func(run *v1alpha1.SOPRun) bool { return run.Status.Phase != "" })
 	}
 	if run.Status.Attempt != nil {
 		report.Attempt = cmp.Or(report.Attempt, run.Status.Attempt.Number)
 	}
 	story := narrator{steps: len(run.Status.Steps), entries: len(run.Status.Ledger)}
-	if err := patchSpec(cmd.Context(), c, run, map[string]v1alpha1.Report{"report": report}); err != nil {
+	recorded, err := c.Report(cmd.Context(), run, report)
+	if err != nil {
 		return err
 	}
-	recorded := func(run *v1alpha1.SOPRun) bool { return len(run.Status.Steps) >= int(report.Attempt) }
-	run, _ = c.settle(cmd, run, func(run *v1alpha1.SOPRun) bool { return recorded(run) || run.Status.Phase.Finished() })
-	if recorded(run) && report.Error == "" {
+	if run = c.settle(cmd, run, recorded); len(run.Status.Steps) >= int(report.Attempt) && report.Error == "" {
 		if result := run.Status.Steps[report.Attempt-1]; result.Status == v1alpha1.StepFailed {
 			err = fmt.Errorf("step %d failed: %s", result.Number, result.Error)
 		}

@@ -13,18 +13,19 @@ import (
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
 	"github.com/sop-operator/sop-operator/internal/engine"
 	"github.com/sop-operator/sop-operator/internal/jsonvalue"
+	"github.com/sop-operator/sop-operator/internal/remote"
 	"github.com/sop-operator/sop-operator/internal/textfile"
 )
 
 func amendCommand() *cobra.Command {
-	a := &answer{Decision: v1alpha1.DecisionAmend}
+	a := &remote.Answer{Decision: v1alpha1.DecisionAmend}
 	cmd := answerCommand(a, "Replace the editable field of a checkpoint's draft, and approve it")
 	cmd.Flags().StringVar(&a.Text, "text", "", "the field's new value (default: edit the present one in $EDITOR)")
 	return cmd
 }
 
 // decideInEditor amends with what the approver saves. If that is refused, the file stays.
-func (c *connection) decideInEditor(cmd *cobra.Command, run *v1alpha1.SOPRun, approval *v1alpha1.SOPApproval, a answer) error {
+func (c *connection) decideInEditor(cmd *cobra.Command, run *v1alpha1.SOPRun, approval *v1alpha1.SOPApproval, a remote.Answer) error {
 	var present string
 	if engine.Issued(run, approval) {
 		value, _ := jsonvalue.Lookup(engine.Draft(run), []string{approval.Spec.Edit})
@@ -32,8 +33,8 @@ func (c *connection) decideInEditor(cmd *cobra.Command, run *v1alpha1.SOPRun, ap
 	}
 	// Nobody should write a text only to learn that they may not amend. An
 	// amendment's contract is checked last, and the placeholder need not meet it.
-	probe := answer{Decision: a.Decision, Text: cmp.Or(strings.TrimSpace(present), "…")}
-	if err := c.wouldAccept(cmd.Context(), approval, probe); err != nil && !strings.Contains(err.Error(), engine.BreaksContract) {
+	probe := remote.Answer{Decision: a.Decision, Text: cmp.Or(strings.TrimSpace(present), "…")}
+	if err := c.WouldAccept(cmd.Context(), approval, probe); err != nil && !strings.Contains(err.Error(), engine.BreaksContract) {
 		return err
 	}
 

@@ -16,7 +16,7 @@ func auditCommand() *cobra.Command {
 		Short: "Print who did what in a run, when and why",
 		Args:  cobra.ExactArgs(1),
 	}, func(cmd *cobra.Command, c *connection, args []string) error {
-		run, err := c.getRun(cmd.Context(), args[0])
+		run, err := c.Run(cmd.Context(), args[0])
 		if err != nil {
 			return err
 		}

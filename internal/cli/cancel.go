@@ -7,35 +7,27 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
-	"github.com/sop-operator/sop-operator/internal/engine"
+	"github.com/sop-operator/sop-operator/internal/remote"
 )
 
-type cancelRequest struct {
-	Cancel bool   `json:"cancel"`
-	Reason string `json:"cancelReason,omitempty"`
-	Force  bool   `json:"forceCancel,omitempty"`
-}
-
 func cancelCommand() *cobra.Command {
-	request := cancelRequest{Cancel: true}
+	var request remote.Cancellation
 	cmd := clusterCommand(&cobra.Command{
 		Use:   "cancel RUN [--force]",
 		Short: "Cancel a run, in whatever phase it is",
 		Args:  cobra.ExactArgs(1),
 	}, func(cmd *cobra.Command, c *connection, args []string) error {
-		run, err := c.getRun(cmd.Context(), args[0])
+		run, err := c.Run(cmd.Context(), args[0])
 		if err != nil {
 			return err
 		}
 		finished := func(run *v1alpha1.SOPRun) bool { return run.Status.Phase.Finished() }
 		if !finished(run) {
-			if err := patchSpec(cmd.Context(), c, run, request); err != nil {
+			heeded, err := c.Cancel(cmd.Context(), run, request)
+			if err != nil {
 				return err
 			}
-			run, _ = c.settle(cmd, run, func(run *v1alpha1.SOPRun) bool {
-				stopsAChild := engine.Delegated(&run.Status) != nil && run.Status.Cancellation != nil
-				return finished(run) || !request.Force && (run.Status.Cleanup != nil || stopsAChild)
-			})
+			run = c.settle(cmd, run, heeded)
 		}
 		if finished(run) && run.Status.Phase != v1alpha1.RunCancelled {
 			return fmt.Errorf("run %s has already ended as %s", run.Name, run.Status.Phase)

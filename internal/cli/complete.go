@@ -41,7 +41,7 @@ func (c *connection) names(ctx context.Context, kind, prefix string) (names []st
 	defer cancel()
 	var list metav1.PartialObjectMetadataList
 	list.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(kind + "List"))
-	_ = c.List(ctx, &list, client.InNamespace(c.namespace)) // Without an answer there is nothing to offer.
+	_ = c.List(ctx, &list, client.InNamespace(c.Namespace)) // Without an answer there is nothing to offer.
 	for _, item := range list.Items {
 		if strings.HasPrefix(item.Name, prefix) {
 			names = append(names, item.Name)

@@ -1,35 +1,23 @@
 package cli
 
 import (
-	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/cache"
-	watchtools "k8s.io/client-go/tools/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
-	"github.com/sop-operator/sop-operator/internal/cluster"
+	"github.com/sop-operator/sop-operator/internal/remote"
 )
 
 // connection is a cluster, as kubectl's flags name it.
 type connection struct {
-	client.WithWatch
-	config    *rest.Config
-	namespace string
+	*remote.Client
+	// unconfigured says that no kubeconfig and no flag names a cluster.
+	unconfigured bool
 	// scope is the flags that a suggested command needs to reach the same namespace.
 	scope  string
 	format format
@@ -62,16 +50,7 @@ func clusterCommand(cmd *cobra.Command, work func(*cobra.Command, *connection, [
 		if err := c.open(cmd, flags); err != nil {
 			return err
 		}
-		switch err := work(cmd, c, args); {
-		case err == nil:
-			return nil
-		case meta.IsNoMatchError(err):
-			return errors.New("sop-operator is not installed in this cluster")
-		case cluster.Refusal(err) != err.Error():
-			return errors.New("refused: " + cluster.Refusal(err))
-		default:
-			return err
-		}
+		return remote.Explain(work(cmd, c, args))
 	}
 	return cmd
 }
@@ -81,86 +60,31 @@ func (c *connection) open(cmd *cobra.Command, flags *genericclioptions.ConfigFla
 	if err != nil {
 		return err
 	}
-	if c.namespace, _, err = flags.ToRawKubeConfigLoader().Namespace(); err != nil {
+	namespace, _, err := flags.ToRawKubeConfigLoader().Namespace()
+	if err != nil {
 		return err
 	}
+	// Like kubectl, the flags fall back to a plain address on this machine.
+	raw, _ := flags.ToRawKubeConfigLoader().RawConfig() // It was read above.
+	c.unconfigured = len(raw.Clusters) == 0 && *flags.APIServer == "" && !rest.IsConfigTransportTLS(*config)
 	if *flags.Context != "" {
 		c.scope += " --context " + *flags.Context
 	}
 	if *flags.Namespace != "" {
-		c.scope += " -n " + c.namespace
+		c.scope += " -n " + namespace
 	}
 	config.QPS, config.WarningHandler = -1, rest.NewWarningWriter(stderr(cmd), rest.WarningWriterOptions{Deduplicate: true})
-	c.config = config
-	c.WithWatch, err = client.NewWithWatch(config, client.Options{Scheme: cluster.NewScheme()})
+	c.Client, err = remote.New(config, namespace)
 	return err
 }
 
-func (c *connection) key(name string) client.ObjectKey {
-	return client.ObjectKey{Namespace: c.namespace, Name: name}
-}
-
-func (c *connection) getRun(ctx context.Context, name string) (*v1alpha1.SOPRun, error) {
-	run := &v1alpha1.SOPRun{}
-	return run, c.Get(ctx, c.key(name), run)
-}
-
-// patchSpec merges fields into the spec of the very object that was read: if
-// another has taken its name since, the patch is refused.
-func patchSpec[Spec any](ctx context.Context, c *connection, object client.Object, spec Spec, options ...client.PatchOption) error {
-	patch, err := json.Marshal(struct {
-		Metadata metav1.ObjectMeta `json:"metadata"`
-		Spec     Spec              `json:"spec"`
-	}{metav1.ObjectMeta{UID: object.GetUID()}, spec})
+// settle only warns if the operator is slow, since the request is stored.
+func (c *connection) settle(cmd *cobra.Command, run *v1alpha1.SOPRun, done remote.Until) *v1alpha1.SOPRun {
+	latest, err := c.Settle(cmd.Context(), run, done)
 	if err != nil {
-		return err
+		fmt.Fprintln(stderr(cmd), "warning:", err)
 	}
-	return c.Patch(ctx, object, client.RawPatch(types.MergePatchType, patch), options...)
-}
-
-// follow shows each version of a run to done until that returns true, and
-// returns the last one. It outlasts a restart of the API server.
-func (c *connection) follow(ctx context.Context, run *v1alpha1.SOPRun, done func(*v1alpha1.SOPRun) bool) (*v1alpha1.SOPRun, error) {
-	only := func(raw metav1.ListOptions) *client.ListOptions {
-		return &client.ListOptions{Namespace: run.Namespace, FieldSelector: fields.OneTermEqualSelector("metadata.name", run.Name), Raw: &raw}
-	}
-	source := &cache.ListWatch{
-		ListWithContextFunc: func(ctx context.Context, raw metav1.ListOptions) (runtime.Object, error) {
-			list := &v1alpha1.SOPRunList{}
-			return list, c.List(ctx, list, only(raw))
-		},
-		WatchFuncWithContext: func(ctx context.Context, raw metav1.ListOptions) (watch.Interface, error) {
-			return c.Watch(ctx, &v1alpha1.SOPRunList{}, only(raw))
-		},
-	}
-	deleted := fmt.Errorf("run %s was deleted", run.Name)
-	latest := run
-	_, err := watchtools.UntilWithSync(ctx, source, &v1alpha1.SOPRun{}, nil, func(event watch.Event) (bool, error) {
-		seen, ok := event.Object.(*v1alpha1.SOPRun)
-		if event.Type == watch.Deleted || ok && seen.UID != run.UID {
-			return false, deleted
-		}
-		if !ok || seen.Generation < run.Generation {
-			return false, nil
-		}
-		latest = seen.DeepCopy()
-		return done(latest), nil
-	})
-	return latest, err
-}
-
-// settleTimeout is how long a command waits to see its request take effect.
-const settleTimeout = 10 * time.Second
-
-// settle is follow for a request that is already stored, so it only warns if the operator is slow.
-func (c *connection) settle(cmd *cobra.Command, run *v1alpha1.SOPRun, done func(*v1alpha1.SOPRun) bool) (*v1alpha1.SOPRun, bool) {
-	ctx, cancel := context.WithTimeout(cmd.Context(), settleTimeout)
-	defer cancel()
-	latest, err := c.follow(ctx, run, done)
-	if err != nil {
-		fmt.Fprintf(stderr(cmd), "warning: the request is stored, but its effect was not seen: %v\n", err)
-	}
-	return latest, err == nil
+	return latest
 }
 
 func (c *connection) showRun(cmd *cobra.Command, run *v1alpha1.SOPRun, human func(io.Writer)) error {

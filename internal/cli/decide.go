@@ -1,43 +1,30 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"time"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/util/retry"
 
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
 	"github.com/sop-operator/sop-operator/internal/definition"
-	"github.com/sop-operator/sop-operator/internal/engine"
+	"github.com/sop-operator/sop-operator/internal/remote"
 )
 
-// answer is the part of an approval's spec that an approver patches.
-type answer struct {
-	Decision v1alpha1.Decision `json:"decision"`
-	Reason   string            `json:"reason,omitempty"`
-	Text     string            `json:"text,omitempty"`
-}
-
 func decideCommand(decision v1alpha1.Decision, short string) *cobra.Command {
-	return answerCommand(&answer{Decision: decision}, short)
+	return answerCommand(&remote.Answer{Decision: decision}, short)
 }
 
 func reviseCommand() *cobra.Command {
-	a := &answer{Decision: v1alpha1.DecisionRevise}
+	a := &remote.Answer{Decision: v1alpha1.DecisionRevise}
 	cmd := answerCommand(a, "Have the model make a checkpoint's draft again")
 	cmd.Flags().StringVar(&a.Text, "text", "", "what the new draft should do differently")
 	cobra.CheckErr(cmd.MarkFlagRequired("text"))
 	return cmd
 }
 
-func answerCommand(a *answer, short string) *cobra.Command {
+func answerCommand(a *remote.Answer, short string) *cobra.Command {
 	cmd := clusterCommand(&cobra.Command{
 		Use:   string(a.Decision) + " RUN[#REV]",
 		Short: short,
@@ -69,35 +56,22 @@ func (c *connection) findApproval(ctx context.Context, reference string) (*v1alp
 	if err != nil {
 		return nil, nil, usagef("%v", err)
 	}
-	run, err := c.getRun(ctx, name)
+	run, err := c.Run(ctx, name)
 	if err != nil {
 		return nil, nil, err
 	}
-	switch presented := int32(len(run.Status.Gates)); {
-	case presented == 0:
-		return nil, nil, fmt.Errorf("run %s is not at a gate: it is %s", name, cmp.Or(run.Status.Phase, "new"))
-	case !explicit:
-		// If that one is closed, the refusal will say what became of it.
-		revision = presented - 1
-	case revision >= presented:
-		return nil, nil, fmt.Errorf("run %s has no revision %d; its latest is %d", name, revision, presented-1)
+	if !explicit {
+		revision = remote.Latest
 	}
-	// A run parks a moment before its approval is created.
-	approval := &v1alpha1.SOPApproval{}
-	return run, approval, retry.OnError(wait.Backoff{Steps: 20, Duration: 100 * time.Millisecond}, apierrors.IsNotFound, func() error {
-		return c.Get(ctx, c.key(definition.ApprovalName(name, revision)), approval)
-	})
+	approval, err := c.Approval(ctx, run, revision)
+	return run, approval, err
 }
 
-func (c *connection) decide(cmd *cobra.Command, run *v1alpha1.SOPRun, approval *v1alpha1.SOPApproval, a answer) error {
-	if err := patchSpec(cmd.Context(), c, approval, a); err != nil {
+func (c *connection) decide(cmd *cobra.Command, run *v1alpha1.SOPRun, approval *v1alpha1.SOPApproval, a remote.Answer) error {
+	counted, err := c.Vote(cmd.Context(), approval, a)
+	if err != nil {
 		return err
 	}
 	story := narrator{steps: len(run.Status.Steps), entries: len(run.Status.Ledger)}
-	run, _ = c.settle(cmd, run, func(run *v1alpha1.SOPRun) bool {
-		gate := engine.OpenGate(&run.Status)
-		return len(run.Status.Gates) > int(approval.Spec.Revision) &&
-			(gate == nil || gate.Revision != approval.Spec.Revision || len(gate.Votes) >= len(approval.Spec.Votes))
-	})
-	return c.showProgress(cmd, run, story)
+	return c.showProgress(cmd, c.settle(cmd, run, counted), story)
 }

@@ -1,12 +1,10 @@
 package cli
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -22,18 +20,14 @@ func deleteCommand() *cobra.Command {
 	}, func(cmd *cobra.Command, f *folder, args []string) error {
 		// The lock is not held while a person thinks.
 		var folder string
-		if err := f.author(cmd, func(a *authoring.Author) (err error) { folder, err = a.Locate(args[0]); return err }); err != nil {
+		if err := f.Edit(cmd.Context(), func(a *authoring.Author) (err error) { folder, err = a.Locate(args[0]); return err }); err != nil {
 			return err
 		}
-		result := authored{args[0], filepath.Join(f.dir, folder), "deleted"}
-		if !yes {
-			fmt.Fprintf(stderr(cmd), "Delete %s, with all that is in it? [y/N] ", result.Folder)
-			answer, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
-			if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
-				return errors.New("nothing was deleted; answer y, or give --yes")
-			}
+		result := authored{args[0], filepath.Join(f.Dir, folder), "deleted"}
+		if !yes && !confirm(cmd, fmt.Sprintf("Delete %s, with all that is in it?", result.Folder)) {
+			return errors.New("nothing was deleted; answer y, or give --yes")
 		}
-		if err := f.author(cmd, func(a *authoring.Author) error {
+		if err := f.Edit(cmd.Context(), func(a *authoring.Author) error {
 			if now, err := a.Locate(args[0]); err != nil || now != folder {
 				return errors.Join(errors.New("the SOP has moved meanwhile, and nothing was deleted"), err)
 			}

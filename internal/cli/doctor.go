@@ -19,7 +19,7 @@ func doctorCommand() *cobra.Command {
 		Short: "Check the installation, the adapters and your rights, and say how to mend what is wrong",
 		Args:  cobra.NoArgs,
 	}, func(cmd *cobra.Command, c *connection, _ []string) (err error) {
-		findings := doctor.Examine(cmd.Context(), c, c.namespace)
+		findings := doctor.Examine(cmd.Context(), c, c.Namespace)
 		if slices.ContainsFunc(findings, func(f doctor.Finding) bool { return f.Verdict == doctor.Broken }) {
 			err = errors.New("something is broken")
 		}

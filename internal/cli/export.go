@@ -47,7 +47,7 @@ prunes would take a shorter list as a wish to delete.`,
 			objects = append(objects, f.config.Object())
 			f.explainConfig(cmd)
 		} else if len(sops) == 0 {
-			return fmt.Errorf("%s holds no SOP", f.dir)
+			return fmt.Errorf("%s holds no SOP", f.Dir)
 		}
 		for _, sop := range sops {
 			object := sop.Object()

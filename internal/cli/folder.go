@@ -15,28 +15,24 @@ import (
 
 	"github.com/sop-operator/sop-operator/internal/authoring"
 	"github.com/sop-operator/sop-operator/internal/configfile"
-	"github.com/sop-operator/sop-operator/internal/definition"
 	"github.com/sop-operator/sop-operator/internal/settings"
 	"github.com/sop-operator/sop-operator/internal/sopfile"
-	"github.com/sop-operator/sop-operator/internal/suggest"
 	"github.com/sop-operator/sop-operator/internal/validate"
 )
 
 // folder is a tree of SOPs, as the commands find it.
 type folder struct {
-	dir         string
+	authoring.Folder
 	configPaths []string
 	format      format
 
-	// config is empty unless configured.
-	config     configfile.Config
-	configured bool
-	settings   settings.Settings
-	sops       []*sopfile.Loaded
+	// config is empty unless Config is set.
+	config configfile.Config
+	sops   []*sopfile.Loaded
 }
 
 func (f *folder) register(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.dir, "dir", "", "the folder of SOPs (default: sops_dir from --config, else shared/sops beside it)")
+	cmd.Flags().StringVar(&f.Dir, "dir", "", "the folder of SOPs (default: sops_dir from --config, else shared/sops beside it)")
 	cmd.Flags().StringArrayVar(&f.configPaths, "config", []string{"config.toml"}, "a config.toml, or YAML with an SOPConfig; a second one adds to the first")
 	cobra.CheckErr(cmd.MarkFlagDirname("dir"))
 }
@@ -80,21 +76,21 @@ func (f *folder) locate(cmd *cobra.Command) error {
 		for _, notice := range config.Notices {
 			fmt.Fprintln(stderr(cmd), notice)
 		}
-		if !f.configured {
-			f.config, f.configured = config, true
+		if f.Config == nil {
+			f.config, f.Config = config, &f.config.Spec
 		} else if err := f.config.Add(config); err != nil {
 			return err
 		}
 	}
-	f.settings = settings.From(f.config.Spec)
-	f.dir = cmp.Or(f.dir, f.config.SOPsDir, filepath.Join(filepath.Dir(f.configPaths[0]), "shared", "sops"))
+	f.Settings, f.Warn = settings.From(f.config.Spec), func(err error) { fmt.Fprintln(stderr(cmd), "warning:", err) }
+	f.Dir = cmp.Or(f.Dir, f.config.SOPsDir, filepath.Join(filepath.Dir(f.configPaths[0]), "shared", "sops"))
 	return nil
 }
 
 func (f *folder) read(cmd *cobra.Command) (sopfile.Tree, error) {
-	tree, err := sopfile.LoadTree(f.dir, f.settings.DefaultExecutionMode)
+	tree, err := f.Load()
 	if f.sops = tree.SOPs; err == nil {
-		fmt.Fprintf(stderr(cmd), "Read %s from %s\n", plural(len(f.sops), "SOP"), f.dir)
+		fmt.Fprintf(stderr(cmd), "Read %s from %s\n", plural(len(f.sops), "SOP"), f.Dir)
 	}
 	if len(f.sops) == 0 {
 		f.pointAtOlderFolders(cmd)
@@ -102,27 +98,18 @@ func (f *folder) read(cmd *cobra.Command) (sopfile.Tree, error) {
 	if err != nil {
 		return tree, fmt.Errorf("%w; name another with --dir", err)
 	}
-	if _, err := os.Stat(filepath.Join(f.dir, sopfile.ManifestFile)); err == nil && len(f.sops) == 0 {
-		return tree, fmt.Errorf("%s is the folder of one SOP; --dir takes the folder above it", f.dir)
+	if _, err := os.Stat(filepath.Join(f.Dir, sopfile.ManifestFile)); err == nil && len(f.sops) == 0 {
+		return tree, fmt.Errorf("%s is the folder of one SOP; --dir takes the folder above it", f.Dir)
 	}
 	return tree, nil
 }
 
 func (f *folder) pointAtOlderFolders(cmd *cobra.Command) {
 	for _, dir := range f.config.OlderDirs(f.configPaths[0]) {
-		if tree, _ := sopfile.LoadTree(dir, f.settings.DefaultExecutionMode); len(tree.SOPs) > 0 {
-			fmt.Fprintf(stderr(cmd), "%s holds %s, where an earlier ZeroClaw kept them; move them to %s\n", dir, plural(len(tree.SOPs), "SOP"), f.dir)
+		if tree, _ := sopfile.LoadTree(dir, f.Settings.DefaultExecutionMode); len(tree.SOPs) > 0 {
+			fmt.Fprintf(stderr(cmd), "%s holds %s, where an earlier ZeroClaw kept them; move them to %s\n", dir, plural(len(tree.SOPs), "SOP"), f.Dir)
 		}
 	}
-}
-
-// author takes the folder's lock for do.
-func (f *folder) author(cmd *cobra.Command, do func(*authoring.Author) error) error {
-	author, err := authoring.Open(cmd.Context(), f.dir, f.settings.DefaultExecutionMode, func(err error) { fmt.Fprintln(stderr(cmd), "warning:", err) })
-	if err != nil {
-		return err
-	}
-	return errors.Join(do(author), author.Close())
 }
 
 // named returns the SOPs with these names, or all if there are none.
@@ -132,7 +119,7 @@ func (f *folder) named(names []string) ([]*sopfile.Loaded, error) {
 	}
 	var found []*sopfile.Loaded
 	for _, name := range names {
-		sop, err := f.find(name)
+		sop, err := f.Find(f.sops, name)
 		if err != nil {
 			return nil, err
 		}
@@ -143,31 +130,9 @@ func (f *folder) named(names []string) ([]*sopfile.Loaded, error) {
 	return found, nil
 }
 
-// find takes an SOP's name, or else that of its object or its folder.
-func (f *folder) find(name string) (*sopfile.Loaded, error) {
-	var names []string
-	var fallback *sopfile.Loaded
-	for _, sop := range f.sops {
-		if sop.Name == name {
-			return sop, nil
-		}
-		if definition.ObjectName(sop.Name) == name || filepath.Base(sop.Folder) == name {
-			fallback = cmp.Or(fallback, sop)
-		}
-		names = append(names, sop.Name)
-	}
-	if fallback != nil {
-		return fallback, nil
-	}
-	if nearest, distance := suggest.Nearest(name, names); nearest != "" && distance <= len(nearest)/2 {
-		return nil, fmt.Errorf("there is no SOP named %q in %s; did you mean %s?", name, f.dir, nearest)
-	}
-	return nil, fmt.Errorf("there is no SOP named %q in %s", name, f.dir)
-}
-
 // valid returns the named SOP, unless it has errors.
 func (f *folder) valid(cmd *cobra.Command, name string) (*sopfile.Loaded, error) {
-	sop, err := f.find(name)
+	sop, err := f.Find(f.sops, name)
 	if err != nil {
 		return nil, err
 	}
@@ -191,4 +156,20 @@ func countInvalid(sops []*sopfile.Loaded) error {
 		return fmt.Errorf("found errors in %s", plural(invalid, "SOP"))
 	}
 	return nil
+}
+
+// registerOptional is register for a server, which touches no folder that it was not given.
+func (f *folder) registerOptional(cmd *cobra.Command, usage string) {
+	f.register(cmd)
+	cmd.Flags().Lookup("dir").Usage = usage
+}
+
+// ifGiven reads the configuration, and returns the folder of --dir or nil.
+func (f *folder) ifGiven(cmd *cobra.Command) (*authoring.Folder, error) {
+	given := f.Dir != ""
+	if err := f.locate(cmd); err != nil || !given {
+		return nil, err
+	}
+	_, err := sopfile.OpenRoot(f.Dir)
+	return &f.Folder, err
 }

@@ -22,7 +22,7 @@ func graphCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		g := graph.Of(sop.Name, new(definition.Resolve(sop.Spec, f.settings.DefaultExecutionMode)))
+		g := graph.Of(sop.Name, new(definition.Resolve(sop.Spec, f.Settings.DefaultExecutionMode)))
 		draw := map[string]func() string{"outline": g.Outline, "adjacency": g.Adjacency, "mermaid": g.Mermaid, "dot": g.Dot}[style.value]
 		if draw == nil {
 			f.format = cmp.Or(f.format, asJSON)

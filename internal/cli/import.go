@@ -32,15 +32,15 @@ func importCommand() *cobra.Command {
 		if err := cmp.Or(err, f.locate(cmd)); err != nil {
 			return err
 		}
-		if f.settings, err = cluster.Settings(cmd.Context(), c, c.namespace); err == nil {
-			err = os.MkdirAll(f.dir, 0o777)
+		if f.Settings, err = cluster.Settings(cmd.Context(), c, c.Namespace); err == nil {
+			err = os.MkdirAll(f.Dir, 0o777)
 		}
 		if err != nil {
 			return err
 		}
 		results := []authored{}
-		err = f.author(cmd, func(a *authoring.Author) (failures error) {
-			tree, err := sopfile.LoadTree(f.dir, f.settings.DefaultExecutionMode)
+		err = f.Edit(cmd.Context(), func(a *authoring.Author) (failures error) {
+			tree, err := f.Load()
 			present := map[string]*sopfile.Loaded{}
 			for _, loaded := range tree.SOPs {
 				present[loaded.Object().Name] = loaded
@@ -58,7 +58,7 @@ func importCommand() *cobra.Command {
 			for _, result := range results {
 				fmt.Fprintf(w, "%s: %s\n", result.Folder, result.Action)
 			}
-			fmt.Fprintf(w, "%s of the namespace %s in %s\n", plural(len(results), "SOP"), c.namespace, f.dir)
+			fmt.Fprintf(w, "%s of the namespace %s in %s\n", plural(len(results), "SOP"), c.Namespace, f.Dir)
 		}), err)
 	})
 	f.register(cmd)
@@ -69,11 +69,11 @@ func importCommand() *cobra.Command {
 func (c *connection) sopsNamed(cmd *cobra.Command, names []string) ([]v1alpha1.SOP, error) {
 	list := v1alpha1.SOPList{Items: make([]v1alpha1.SOP, len(names))}
 	if len(names) == 0 {
-		err := c.List(cmd.Context(), &list, client.InNamespace(c.namespace))
+		err := c.List(cmd.Context(), &list, client.InNamespace(c.Namespace))
 		return list.Items, err
 	}
 	for i, name := range names {
-		if err := c.Get(cmd.Context(), c.key(definition.Referent(name)), &list.Items[i]); err != nil {
+		if err := c.Get(cmd.Context(), c.Key(definition.Referent(name)), &list.Items[i]); err != nil {
 			return nil, err
 		}
 	}
@@ -92,7 +92,7 @@ func (f *folder) importSOP(a *authoring.Author, sop *v1alpha1.SOP, present *sopf
 	case err != nil:
 		return authored{}, err
 	case present == nil:
-		return authored{name, filepath.Join(f.dir, name), "created"}, a.Create(name, files, nil)
+		return authored{name, filepath.Join(f.Dir, name), "created"}, a.Create(name, files, nil)
 	case len(present.Errors) == 0 && len(foldersync.Differences(present.Object(), sop)) == 0:
 		return authored{name, present.Folder, "unchanged"}, nil
 	case !force:

@@ -37,7 +37,7 @@ func listCommand() *cobra.Command {
 			spec := sop.Spec
 			l := listing{
 				Name: sop.Name, Folder: sop.Folder, Description: spec.Description, Version: spec.Version, Priority: spec.Priority,
-				ExecutionMode: cmp.Or(spec.ExecutionMode, f.settings.DefaultExecutionMode),
+				ExecutionMode: cmp.Or(spec.ExecutionMode, f.Settings.DefaultExecutionMode),
 				Steps:         len(spec.Steps), Triggers: []string{}, Valid: len(sop.Errors) == 0,
 			}
 			for _, t := range spec.Triggers {

@@ -11,20 +11,16 @@ import (
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
 	"github.com/sop-operator/sop-operator/internal/engine"
-	"github.com/sop-operator/sop-operator/internal/work"
-	"github.com/sop-operator/sop-operator/internal/workload"
+	"github.com/sop-operator/sop-operator/internal/remote"
 )
 
 // attemptLog is the log of one attempt, as -o prints it.
 type attemptLog struct {
-	Step    int32  `json:"step"`
-	Attempt int32  `json:"attempt"`
-	Pod     string `json:"pod"`
-	Log     string `json:"log"`
+	remote.PodAttempt
+	Log string `json:"log"`
 	// Gone says that the Pod was deleted, and its log with it.
 	Gone bool `json:"gone,omitempty"`
 }
@@ -36,21 +32,17 @@ func logsCommand() *cobra.Command {
 		Short: "Print what the Pods of a run's steps have printed",
 		Args:  cobra.ExactArgs(1),
 	}, func(cmd *cobra.Command, c *connection, args []string) error {
-		run, err := c.getRun(cmd.Context(), args[0])
+		run, err := c.Run(cmd.Context(), args[0])
 		if err != nil {
 			return err
 		}
-		core, err := corev1client.NewForConfig(c.config)
-		if err != nil {
-			return err
-		}
-		reader := &logReader{cmd: cmd, pods: core.Pods(c.namespace), follow: follow, forPeople: c.format == forPeople, logs: []attemptLog{}}
+		reader := &logReader{cmd: cmd, remote: c.Client, follow: follow, forPeople: c.format == forPeople, logs: []attemptLog{}}
 		done := func(run *v1alpha1.SOPRun) bool {
 			err = reader.catchUp(run)
 			return err != nil || !follow || engine.Settled(&run.Status)
 		}
 		if !done(run) {
-			_, errWatch := c.follow(cmd.Context(), run, done)
+			_, errWatch := c.Follow(cmd.Context(), run, done)
 			err = cmp.Or(err, errWatch)
 		}
 		if err != nil && cmd.Context().Err() == nil {
@@ -68,23 +60,16 @@ func logsCommand() *cobra.Command {
 
 type logReader struct {
 	cmd               *cobra.Command
-	pods              corev1client.PodInterface
+	remote            *remote.Client
 	follow, forPeople bool
 	logs              []attemptLog
 }
 
 // catchUp reads the logs of the attempts that have begun since the last call.
 func (r *logReader) catchUp(run *v1alpha1.SOPRun) error {
-	var begun []attemptLog
-	for i, result := range run.Status.Steps {
-		begun = append(begun, attemptLog{Step: result.Number, Attempt: int32(i + 1), Pod: result.Pod})
-	}
-	if open := run.Status.Attempt; open != nil && open.Claim != nil {
-		begun = append(begun, attemptLog{Step: run.Status.CurrentStep, Attempt: open.Number, Pod: open.Claim.Pod})
-	}
-	for _, entry := range begun {
-		seen := len(r.logs) > 0 && entry.Attempt <= r.logs[len(r.logs)-1].Attempt
-		if seen || entry.Pod == "" || work.NeedsWorker(&run.Status.Definition.Steps[entry.Step-1]) {
+	for _, attempt := range remote.PodAttempts(run) {
+		entry := attemptLog{PodAttempt: attempt}
+		if len(r.logs) > 0 && entry.Attempt <= r.logs[len(r.logs)-1].Attempt {
 			continue
 		}
 		if r.forPeople {
@@ -102,7 +87,7 @@ func (r *logReader) catchUp(run *v1alpha1.SOPRun) error {
 }
 
 func (r *logReader) read(entry *attemptLog) error {
-	stream, err := r.pods.GetLogs(entry.Pod, &corev1.PodLogOptions{Container: string(workload.Step), Follow: r.follow}).Stream(r.cmd.Context())
+	stream, err := r.remote.Log(r.cmd.Context(), entry.PodAttempt, corev1.PodLogOptions{Follow: r.follow})
 	if err != nil {
 		return err
 	}

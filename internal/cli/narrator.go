@@ -8,6 +8,7 @@ import (
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
 	"github.com/sop-operator/sop-operator/internal/engine"
 	"github.com/sop-operator/sop-operator/internal/jsonvalue"
+	"github.com/sop-operator/sop-operator/internal/notice"
 	"github.com/sop-operator/sop-operator/internal/untrusted"
 )
 
@@ -17,33 +18,21 @@ type narrator struct {
 	steps, entries int
 }
 
-var pastTense = map[v1alpha1.Decision]string{
-	v1alpha1.DecisionApprove: "approved",
-	v1alpha1.DecisionDeny:    "denied",
-	v1alpha1.DecisionAmend:   "amended",
-	v1alpha1.DecisionRevise:  "sent back",
-}
-
-func whatWasDecided(entry v1alpha1.LedgerEntry) string {
-	if verb, isVote := pastTense[v1alpha1.Decision(entry.Decision)]; isVote {
-		return verb + " by " + entry.By
-	}
-	return fmt.Sprintf("timed out (%s)", entry.Decision)
-}
-
 func (n *narrator) tell(run *v1alpha1.SOPRun) {
 	steps, ledger := run.Status.Steps, run.Status.Ledger
 	for n.steps < len(steps) || n.entries < len(ledger) {
 		if n.entries < len(ledger) && (n.steps == len(steps) || !endedBefore(&steps[n.steps], &ledger[n.entries])) {
 			entry := ledger[n.entries]
 			n.entries++
-			n.line(run, entry.Step, whatWasDecided(entry), entry.Reason)
+			n.line(run, entry.Step, notice.Decided(entry), entry.Reason)
 			continue
 		}
 		result := steps[n.steps]
 		n.steps++
 		detail := result.Error
 		switch {
+		case engine.SkippedByReport(&result):
+			detail = result.Reason
 		case result.Status != v1alpha1.StepCompleted:
 		case result.OutputDropped:
 			detail = "(the output was dropped to make room)"

@@ -62,16 +62,16 @@ func newCommand() *cobra.Command {
 		if err := authoring.CheckName(name); err != nil {
 			return err
 		}
-		if err := os.MkdirAll(f.dir, 0o777); err != nil {
+		if err := os.MkdirAll(f.Dir, 0o777); err != nil {
 			return err
 		}
 		files := sopfile.Files{Manifest: fmt.Sprintf(newManifest, jsonvalue.Compact(name), jsonvalue.Compact(description)), Steps: newSteps}
-		if err := f.author(cmd, func(a *authoring.Author) error {
+		if err := f.Edit(cmd.Context(), func(a *authoring.Author) error {
 			return a.Create(name, files, map[string]string{"tests.yaml": newTests})
 		}); err != nil {
 			return err
 		}
-		result := authored{name, filepath.Join(f.dir, name), "created"}
+		result := authored{name, filepath.Join(f.Dir, name), "created"}
 		return f.format.show(cmd, result, func(w io.Writer) { fmt.Fprintf(w, "Created %s, with SOP.toml, SOP.md and tests.yaml\n", result.Folder) })
 	})
 	cmd.Flags().StringVar(&description, "description", "What this procedure is for", "the SOP's description")

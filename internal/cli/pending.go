@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
 	"github.com/sop-operator/sop-operator/internal/definition"
 	"github.com/sop-operator/sop-operator/internal/notice"
+	"github.com/sop-operator/sop-operator/internal/remote"
 )
 
 func pendingCommand() *cobra.Command {
@@ -24,7 +24,7 @@ func pendingCommand() *cobra.Command {
 		Args:  cobra.MaximumNArgs(1),
 	}, func(cmd *cobra.Command, c *connection, args []string) error {
 		var all v1alpha1.SOPApprovalList
-		if err := c.List(cmd.Context(), &all, client.InNamespace(c.namespace)); err != nil {
+		if err := c.List(cmd.Context(), &all, client.InNamespace(c.Namespace)); err != nil {
 			return err
 		}
 		slices.SortStableFunc(all.Items, func(a, b v1alpha1.SOPApproval) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
@@ -35,7 +35,7 @@ func pendingCommand() *cobra.Command {
 				continue
 			}
 			if mine {
-				if err := c.wouldAccept(cmd.Context(), a, answer{Decision: v1alpha1.DecisionApprove}); apierrors.IsForbidden(err) || apierrors.IsNotFound(err) {
+				if err := c.WouldAccept(cmd.Context(), a, remote.Answer{Decision: v1alpha1.DecisionApprove}); apierrors.IsForbidden(err) || apierrors.IsNotFound(err) {
 					continue
 				} else if err != nil {
 					return err
@@ -45,7 +45,7 @@ func pendingCommand() *cobra.Command {
 		}
 		return c.format.show(cmd, listOf(open), func(w io.Writer) {
 			if len(open) == 0 {
-				fmt.Fprintf(stderr(cmd), "Nothing waits for %s decision in the namespace %s.\n", map[bool]string{false: "a", true: "your"}[mine], c.namespace)
+				fmt.Fprintf(stderr(cmd), "Nothing waits for %s decision in the namespace %s.\n", map[bool]string{false: "a", true: "your"}[mine], c.Namespace)
 			}
 			for i, a := range open {
 				if i > 0 {
@@ -57,12 +57,6 @@ func pendingCommand() *cobra.Command {
 	})
 	cmd.Flags().BoolVar(&mine, "mine", false, "only those that your approval would count at")
 	return cmd
-}
-
-// wouldAccept tries an answer without storing it. Only the cluster knows the
-// caller's groups, their rights and the shared policies.
-func (c *connection) wouldAccept(ctx context.Context, approval *v1alpha1.SOPApproval, a answer) error {
-	return patchSpec(ctx, c, approval.DeepCopy(), a, client.DryRunAll)
 }
 
 func reference(a *v1alpha1.SOPApproval) string {

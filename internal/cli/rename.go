@@ -11,7 +11,6 @@ import (
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
 	"github.com/sop-operator/sop-operator/internal/authoring"
 	"github.com/sop-operator/sop-operator/internal/definition"
-	"github.com/sop-operator/sop-operator/internal/sopfile"
 )
 
 func renameCommand() *cobra.Command {
@@ -24,20 +23,20 @@ In a cluster it becomes another SOP. Runs in flight finish under the old name, a
 		Args: cobra.ExactArgs(2),
 	}, func(cmd *cobra.Command, f *folder, args []string) error {
 		from, to := args[0], args[1]
-		if err := f.author(cmd, func(a *authoring.Author) error { return a.Rename(from, to) }); err != nil {
+		if err := f.Edit(cmd.Context(), func(a *authoring.Author) error { return a.Rename(from, to) }); err != nil {
 			return err
 		}
 		if definition.ObjectName(from) != definition.ObjectName(to) {
 			f.warnOfCallers(cmd, from)
 		}
-		result := authored{to, filepath.Join(f.dir, to), "renamed"}
-		return f.format.show(cmd, result, func(w io.Writer) { fmt.Fprintf(w, "Renamed %s to %s, in %s\n", from, to, f.dir) })
+		result := authored{to, filepath.Join(f.Dir, to), "renamed"}
+		return f.format.show(cmd, result, func(w io.Writer) { fmt.Fprintf(w, "Renamed %s to %s, in %s\n", from, to, f.Dir) })
 	})
 }
 
 // warnOfCallers names the SOPs that still start one that is no longer there.
 func (f *folder) warnOfCallers(cmd *cobra.Command, name string) {
-	tree, _ := sopfile.LoadTree(f.dir, f.settings.DefaultExecutionMode) // The change is made in any case.
+	tree, _ := f.Load() // The change is made in any case.
 	for _, sop := range tree.SOPs {
 		if slices.ContainsFunc(sop.Spec.Steps, func(step v1alpha1.Step) bool { return definition.Callee(&step) == definition.ObjectName(name) }) {
 			fmt.Fprintf(stderr(cmd), "warning: %s still starts %s with sop.run\n", sop.Name, name)

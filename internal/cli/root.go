@@ -47,14 +47,23 @@ func Main() int {
 	}
 	// Whatever fails before a command begins its work is bad usage.
 	began := false
-	group := func(id, title string, commands ...*cobra.Command) {
-		root.AddGroup(&cobra.Group{ID: id, Title: title})
-		for _, cmd := range commands {
-			work := cmd.RunE
-			cmd.GroupID, cmd.RunE = id, func(cmd *cobra.Command, args []string) error {
+	var watch func(*cobra.Command)
+	watch = func(cmd *cobra.Command) {
+		if work := cmd.RunE; work != nil {
+			cmd.RunE = func(cmd *cobra.Command, args []string) error {
 				began = true
 				return work(cmd, args)
 			}
+		}
+		for _, below := range cmd.Commands() {
+			watch(below)
+		}
+	}
+	group := func(id, title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: id, Title: title})
+		for _, cmd := range commands {
+			cmd.GroupID = id
+			watch(cmd)
 			root.AddCommand(cmd)
 		}
 	}
@@ -66,6 +75,7 @@ func Main() int {
 		decideCommand(v1alpha1.DecisionApprove, "Approve the step that a run waits at"),
 		decideCommand(v1alpha1.DecisionDeny, "Deny the step that a run waits at"),
 		amendCommand(), reviseCommand(), auditCommand(), logsCommand(), syncCommand(), importCommand(), doctorCommand())
+	group("both", "Commands for agents and browsers:", mcpCommand(), workshopCommand(), uiCommand())
 	root.AddCommand(versionCommand())
 
 	// kubectl completes a plugin's arguments with a program of this name.

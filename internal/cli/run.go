@@ -6,8 +6,7 @@ import (
 	"io"
 
 	"github.com/spf13/cobra"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
 	"github.com/sop-operator/sop-operator/internal/definition"
@@ -39,27 +38,23 @@ func runCommand() *cobra.Command {
 			return err
 		}
 		if from != "" {
-			earlier, err := c.getRun(cmd.Context(), from)
+			earlier, err := c.Run(cmd.Context(), from)
 			if err != nil {
 				return err
 			}
 			value, args = jsonvalue.FromField(earlier.Spec.Payload), append(args, earlier.Spec.SOP)
 		}
-		sop, found := definition.Referent(args[0]), &v1alpha1.SOP{}
-		// Whoever may create runs but not read SOPs learns of a wrong name from the run.
-		if err := c.Get(cmd.Context(), c.key(sop), found); apierrors.IsNotFound(err) {
-			return fmt.Errorf("the SOP %q was not found in the namespace %s", args[0], c.namespace)
-		} else if err != nil && len(fields) > 0 {
-			return fmt.Errorf("reading the contract that types -p: %w", err)
+		found := &v1alpha1.SOP{}
+		if len(fields) > 0 {
+			if err := c.Get(cmd.Context(), c.Key(definition.Referent(args[0])), found); client.IgnoreNotFound(err) != nil {
+				return fmt.Errorf("reading the contract that types -p: %w", err)
+			}
 		}
 		if value, err = fields.set(cmd, value, &found.Spec); err != nil {
 			return err
 		}
-		run := &v1alpha1.SOPRun{
-			ObjectMeta: metav1.ObjectMeta{Namespace: c.namespace, GenerateName: sop + "-"},
-			Spec:       v1alpha1.SOPRunSpec{SOP: sop, Payload: jsonvalue.ToField(value)},
-		}
-		if err := c.Create(cmd.Context(), run); err != nil {
+		run, err := c.Start(cmd.Context(), args[0], value)
+		if err != nil {
 			return err
 		}
 		if wait {
@@ -81,7 +76,7 @@ func (c *connection) waitFor(cmd *cobra.Command, run *v1alpha1.SOPRun) error {
 	}
 	fmt.Fprintf(w, "Run %s\n", run.Name)
 	story, lastNews := narrator{w: w}, ""
-	run, err := c.follow(cmd.Context(), run, func(run *v1alpha1.SOPRun) bool {
+	run, err := c.Follow(cmd.Context(), run, func(run *v1alpha1.SOPRun) bool {
 		story.tell(run)
 		news := c.standing(run)
 		routine := run.Status.Reason == v1alpha1.ReasonStarting || run.Status.Reason == v1alpha1.ReasonExecuting
@@ -121,7 +116,7 @@ func (c *connection) nextCommand(run *v1alpha1.SOPRun) string {
 		return fmt.Sprintf("kubectl sop approve %s#%d%s", run.Name, engine.OpenGate(status).Revision, c.scope)
 	case engine.Delegated(status) != nil:
 		return fmt.Sprintf("kubectl sop status %s%s", status.Attempt.Child, c.scope)
-	case status.Attempt != nil && status.Attempt.Driver == v1alpha1.DriverPerson:
+	case engine.AwaitsReport(status):
 		return fmt.Sprintf("kubectl sop advance %s --attempt %d%s --output TEXT", run.Name, status.Attempt.Number, c.scope)
 	}
 	return ""

@@ -25,7 +25,7 @@ func showCommand() *cobra.Command {
 			return err
 		}
 		return f.format.show(cmd, sop.Object(), func(w io.Writer) {
-			printSOP(w, sop.Name, definition.Resolve(sop.Spec, f.settings.DefaultExecutionMode))
+			printSOP(w, sop.Name, definition.Resolve(sop.Spec, f.Settings.DefaultExecutionMode))
 		})
 	})
 }

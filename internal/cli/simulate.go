@@ -4,12 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
-	"github.com/sop-operator/sop-operator/internal/definition"
 	"github.com/sop-operator/sop-operator/internal/simulate"
 )
 
@@ -55,7 +53,7 @@ attempt or a decision, cancels the run there.
 		if err != nil {
 			return fmt.Errorf("the script %s: %w", scriptPath, err)
 		}
-		run, refused := f.world().Run(sop.Object(), value, script)
+		run, refused := f.World(f.sops).Run(sop.Object(), value, script)
 		if run == nil {
 			return refused
 		}
@@ -72,17 +70,6 @@ attempt or a decision, cancels the run there.
 	fields.register(cmd)
 	cmd.Flags().StringVar(&scriptPath, "script", "", "a file with the steps' results and the decisions; - is standard input")
 	return cmd
-}
-
-// world has the folder's valid SOPs.
-func (f *folder) world() simulate.World {
-	world := simulate.World{Settings: f.settings, Start: time.Now(), SOPs: map[string]v1alpha1.SOPSpec{}}
-	for _, sop := range f.sops {
-		if len(sop.Errors) == 0 {
-			world.SOPs[definition.ObjectName(sop.Name)] = sop.Spec
-		}
-	}
-	return world
 }
 
 func readScript(cmd *cobra.Command, path string, steps int) (simulate.Script, error) {

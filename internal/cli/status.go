@@ -21,7 +21,7 @@ func statusCommand() *cobra.Command {
 		Short: "Show where a run stands, and what it waits for",
 		Args:  cobra.ExactArgs(1),
 	}, func(cmd *cobra.Command, c *connection, args []string) error {
-		run, err := c.getRun(cmd.Context(), args[0])
+		run, err := c.Run(cmd.Context(), args[0])
 		if err != nil {
 			return err
 		}

@@ -35,15 +35,15 @@ others are applied all the same.`,
 			return err
 		}
 		// It is the cluster's default mode that decides what is valid there.
-		if f.settings, err = cluster.Settings(cmd.Context(), c, c.namespace); err != nil {
+		if f.Settings, err = cluster.Settings(cmd.Context(), c, c.Namespace); err != nil {
 			return err
 		}
 		tree, err := f.read(cmd)
 		if err != nil {
 			return fmt.Errorf("%w; nothing is pruned", err)
 		}
-		sync.Client, sync.Live, sync.Namespace = c, c, c.namespace
-		if sync.Commit = cmp.Or(sync.Commit, foldersync.CommitOf(cmd.Context(), f.dir)); dryRun {
+		sync.Client, sync.Live, sync.Namespace = c, c, c.Namespace
+		if sync.Commit = cmp.Or(sync.Commit, foldersync.CommitOf(cmd.Context(), f.Dir)); dryRun {
 			sync.Client = client.NewDryRunClient(c)
 		}
 		changes, err := sync.Run(cmd.Context(), tree)
@@ -56,7 +56,7 @@ others are applied all the same.`,
 		if failed > 0 {
 			err = fmt.Errorf("%s could not be synced", plural(failed, "SOP"))
 		} else if len(tree.SOPs) == 0 && err == nil {
-			err = fmt.Errorf("%s is empty; nothing is pruned", f.dir)
+			err = fmt.Errorf("%s is empty; nothing is pruned", f.Dir)
 		}
 		return cmp.Or(c.format.show(cmd, append([]foldersync.Change{}, changes...), func(w io.Writer) { printChanges(w, changes, dryRun) }), err)
 	})

@@ -50,11 +50,11 @@ simulate takes them, and what it expects:
 ` + newTests,
 	}, func(cmd *cobra.Command, f *folder, args []string) error {
 		sops, err := f.named(args)
-		root, errRoot := sopfile.OpenRoot(f.dir)
+		root, errRoot := sopfile.OpenRoot(f.Dir)
 		if err := cmp.Or(err, errRoot); err != nil {
 			return err
 		}
-		world, suites := f.world(), []suiteResult{}
+		world, suites := f.World(f.sops), []suiteResult{}
 		var total, failed, incomplete int
 		for _, sop := range sops {
 			if len(sop.Errors) > 0 {

@@ -39,9 +39,7 @@ routes are checked against it too.`,
 		}
 		results, warnings := []validation{}, f.checkConfig(cmd)
 		for _, sop := range sops {
-			if f.configured && len(sop.Errors) == 0 {
-				sop.Add(validate.Against(sop.Spec, f.config.Spec))
-			}
+			f.Check(sop)
 			results = append(results, validation{sop.Name, append([]sopfile.Finding{}, sop.Errors...), append([]sopfile.Finding{}, sop.Warnings...)})
 			warnings += len(sop.Warnings)
 		}

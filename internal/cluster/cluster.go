@@ -8,12 +8,16 @@ import (
 	"regexp"
 	"slices"
 	"sync"
+	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/apimachinery/pkg/util/wait"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
@@ -66,6 +70,11 @@ func ReportRefusal(ctx context.Context, reader client.Reader, run *v1alpha1.SOPR
 	}
 	directory, err := Directory(ctx, reader, run.Namespace, central)
 	return directory.MayReport(step, approval.Identity{Source: approval.User, Name: report.By, Groups: report.Groups}), err
+}
+
+// OnceIssued tries a request to an approval until that exists: a run parks a moment before it is created.
+func OnceIssued(request func() error) error {
+	return retry.OnError(wait.Backoff{Steps: 20, Duration: 100 * time.Millisecond}, apierrors.IsNotFound, request)
 }
 
 // ConfigWarnings names the settings of a configuration that will not do what they seem to say.

@@ -54,6 +54,7 @@ type document struct {
 		ApprovalTimeout      *int32                 `toml:"approval_timeout_secs"`
 		TimeoutAction        v1alpha1.TimeoutAction `toml:"approval_timeout_action"`
 		ApprovalMode         v1alpha1.ApprovalMode  `toml:"approval_mode"`
+		ProceduralMemory     bool                   `toml:"procedural_memory_enabled"`
 		Approval             struct {
 			People   map[string][]string    `toml:"people"`
 			Groups   map[string]groupTable  `toml:"groups"`
@@ -134,15 +135,16 @@ func withoutValues(err error) error {
 func (d document) spec() v1alpha1.SOPConfigSpec {
 	s := d.SOP
 	return v1alpha1.SOPConfigSpec{
-		DefaultExecutionMode: s.DefaultExecutionMode,
-		MaxConcurrentTotal:   s.MaxConcurrentTotal,
-		MaxQueuedRuns:        s.MaxQueuedRuns,
-		MaxFinishedRuns:      s.MaxFinishedRuns,
-		MaxStepVisits:        s.MaxStepVisits,
-		MaxStepRetries:       s.MaxStepRetries,
-		StepSchemaEnforce:    s.StepSchemaEnforce,
-		StepScopeEnforce:     s.StepScopeEnforce,
-		StepMandatoryTools:   s.StepMandatoryTools,
+		DefaultExecutionMode:    s.DefaultExecutionMode,
+		MaxConcurrentTotal:      s.MaxConcurrentTotal,
+		MaxQueuedRuns:           s.MaxQueuedRuns,
+		MaxFinishedRuns:         s.MaxFinishedRuns,
+		MaxStepVisits:           s.MaxStepVisits,
+		MaxStepRetries:          s.MaxStepRetries,
+		StepSchemaEnforce:       s.StepSchemaEnforce,
+		StepScopeEnforce:        s.StepScopeEnforce,
+		StepMandatoryTools:      s.StepMandatoryTools,
+		ProceduralMemoryEnabled: s.ProceduralMemory,
 		Untrusted: v1alpha1.UntrustedConfig{
 			PayloadMaxBytes: s.PayloadMaxBytes, InputGuard: s.InputGuard, FrameWarning: s.FrameWarning, OutboundRedact: s.OutboundRedact,
 		},
@@ -197,11 +199,8 @@ func atLeast(least int64, written string) error {
 }
 
 func notice(key tomlfile.Key) string {
-	switch {
-	case slices.Contains(needless, key.Name):
+	if slices.Contains(needless, key.Name) {
 		return key.Name + " has no effect: runs are always durable, and nothing polls"
-	case key.Name == "procedural_memory_enabled":
-		return key.Name + " has no effect: agents cannot propose SOPs"
 	}
 	nearest, _ := suggest.Nearest(key.Name, key.Known)
 	return fmt.Sprintf("unknown key %q is ignored; the nearest known key here is %s", key.Name, nearest)

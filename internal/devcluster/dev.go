@@ -128,6 +128,7 @@ func (d *dev) furnish(ctx context.Context) error {
 		d.Grant(ctx, namespace, "runner", names...),
 		d.Grant(ctx, namespace, "approver", names...),
 		d.Grant(ctx, namespace, "logs", names...),
+		d.Grant(ctx, namespace, "proposer", names...),
 		d.WriteKubeconfig(filepath.Join(d.dir, "kubeconfig"), Admin.Name, namespace),
 	)
 }

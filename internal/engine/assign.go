@@ -25,11 +25,10 @@ const mostEarlier = 20
 func Assign(run *v1alpha1.SOPRun, config v1alpha1.SOPConfigSpec, now time.Time) (work.Assignment, error) {
 	v := newView(run)
 	step, attempt := v.step(), v.status.Attempt
-	marker := sha256.Sum256([]byte("frame " + run.UID))
 	a := work.Assignment{
 		Origin:  work.Origin{Namespace: run.Namespace, SOP: definition.Referent(run.Spec.SOP), Run: run.Name, Step: step.Number},
 		Attempt: attempt.Number, Step: *step, Input: jsonvalue.ToField(v.value(attempt.InputFrom)), Bound: v.bound(step),
-		TimeLeft: attempt.Deadline.Sub(now), Marker: fmt.Sprintf("%x", marker[:12]),
+		TimeLeft: attempt.Deadline.Sub(now), Marker: Marker(run),
 	}
 	if attempt.Redraft != nil {
 		a.Guidance = attempt.Redraft.Guidance
@@ -50,6 +49,12 @@ func Assign(run *v1alpha1.SOPRun, config v1alpha1.SOPConfigSpec, now time.Time) 
 	// A gate that a timeout let through has no approvals.
 	err := a.Equip(config, attempt.Revision != nil && v.status.Gates[*attempt.Revision].Approvals > 0)
 	return a, err
+}
+
+// Marker returns that of a run's frames. Whoever wrote the event cannot know it.
+func Marker(run *v1alpha1.SOPRun) string {
+	sum := sha256.Sum256([]byte("frame " + run.UID))
+	return fmt.Sprintf("%x", sum[:12])
 }
 
 // agent returns an agent's configuration with the run's pinned part in it, if the agent may work in the run.

@@ -138,7 +138,7 @@ func (m *machine) runCapability() (capability.Result, error) {
 func (m *machine) finish(output any, err error) *move {
 	step, attempt := m.step(), *m.status.Attempt
 	if err == nil {
-		output, err = checkOutput(step, output, m.settings.EnforceSchemas)
+		output, err = CheckOutput(step, output, m.settings.EnforceSchemas)
 	}
 	if err != nil {
 		return m.failed(step, attempt, err)
@@ -150,12 +150,26 @@ func (m *machine) finish(output any, err error) *move {
 		asked := m.status.Gates[attempt.Redraft.Revision]
 		return &move{step: asked.Step, inputFrom: attempt.Number, redrafts: asked.Redrafts + 1}
 	}
-	target := m.route(step, m.outputs())
+	return m.routeOn(step, attempt.Number, m.outputs())
+}
+
+// passOver records that the current attempt was skipped by whoever was to do it, and routes on without an output.
+func (m *machine) passOver() *move {
+	step, attempt, outputs := m.step(), m.status.Attempt.Number, m.outputs()
+	if !m.record(v1alpha1.StepResult{Status: v1alpha1.StepSkipped}, nil) {
+		return nil
+	}
+	outputs[fmt.Sprint(step.Number)] = nil
+	return m.routeOn(step, attempt, outputs)
+}
+
+func (m *machine) routeOn(step *v1alpha1.Step, attempt int32, outputs map[string]any) *move {
+	target := m.route(step, outputs)
 	if target == 0 {
 		m.end(v1alpha1.RunCompleted, v1alpha1.ReasonCompleted, "the run completed with %s", describe(step))
 		return nil
 	}
-	return &move{step: target, inputFrom: attempt.Number}
+	return &move{step: target, inputFrom: attempt}
 }
 
 func (m *machine) failed(step *v1alpha1.Step, attempt v1alpha1.Attempt, err error) *move {
@@ -205,9 +219,9 @@ func CheckPayload(spec *v1alpha1.SOPSpec, payload any, s settings.Settings) erro
 	return nil
 }
 
-// checkOutput recovers JSON from text even where contracts are not enforced,
-// since later conditions read it.
-func checkOutput(step *v1alpha1.Step, output any, enforce bool) (any, error) {
+// CheckOutput returns an output as it is stored, unless it breaks the step's contract. It recovers JSON from text even where
+// contracts are not enforced, since later conditions read it.
+func CheckOutput(step *v1alpha1.Step, output any, enforce bool) (any, error) {
 	if step.Output == nil {
 		return output, nil
 	}

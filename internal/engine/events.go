@@ -96,8 +96,31 @@ func (e Report) apply(m *machine) {
 	if CheckReport(m.run, e.Attempt, e.At.Time) != nil {
 		return
 	}
-	m.report = &e
-	m.follow(m.finish(ReadReport(e.Report)))
+	switch {
+	case !e.Skipped:
+		m.report = &e
+		m.follow(m.finish(ReadReport(e.Report)))
+	case CheckSkip(m.run, e.Report) == nil:
+		m.report = &e
+		m.follow(m.passOver())
+	}
+}
+
+// CheckSkip says why a report cannot skip the step that waits for it.
+func CheckSkip(run *v1alpha1.SOPRun, report v1alpha1.Report) error {
+	switch step := newView(run).step(); {
+	case !report.Skipped:
+	case report.Output != nil || report.Error != "":
+		return errors.New("a skipped step has neither an output nor an error; say why in reason")
+	case step.Output != nil:
+		return fmt.Errorf("%s has an output contract, so it cannot be skipped; complete it or fail it", describe(step))
+	}
+	return nil
+}
+
+// SkippedByReport tells such an attempt from one that a condition or a dependency kept from starting.
+func SkippedByReport(result *v1alpha1.StepResult) bool {
+	return result.Status == v1alpha1.StepSkipped && result.By != ""
 }
 
 // CheckReport says why a report that arrives at the given time cannot count.

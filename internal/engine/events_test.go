@@ -129,3 +129,21 @@ func TestConditionsAndEffects(t *testing.T) {
 		},
 	})
 }
+
+func TestAReportedSkip(t *testing.T) {
+	skip := func(p *play) {
+		p.apply(engine.Report{Report: v1alpha1.Report{Attempt: p.run.Status.Attempt.Number, Skipped: true}, By: "ann", At: *v1alpha1.NewTimestamp(p.now)})
+	}
+	runAll(t, []scenario{
+		{name: "passes nothing on", steps: `{}, {}, {}`, then: do(prints("kept"), skip, input("null")), want: "1 2~ Running@3"},
+		{name: "heeds next and terminal", steps: `{next: 3}, {}, {terminal: true}, {}`, then: do(skip, skip), want: "1~ 3~ Completed"},
+		{
+			name: "routes without an earlier visit's output", steps: `{switch: [{when: '$.steps.1 == "again"', goto: 1}, {goto: 2}]}, {}`,
+			then: do(prints("again"), skip), want: "1 1~ Running@2",
+		},
+		{name: "meets no dependency", steps: `{}, {dependsOn: [1]}`, then: do(skip), want: "1~ 2~ Pending"},
+		{name: "counts as a visit", steps: `{next: 1}`, given: do(func(p *play) { p.settings.MaxStepVisits = 2 }), then: do(skip, skip), want: "1~ 1~ Failed"},
+		{name: "is ignored under a contract", steps: `{output: {type: object}}`, then: do(skip), want: "Running@1"},
+		{name: "passes no gate", steps: `{}, {requiresConfirmation: true}`, then: do(skip, skip), want: "1~ WaitingApproval@2"},
+	})
+}

@@ -15,6 +15,17 @@ func OpenGate(status *v1alpha1.SOPRunStatus) *v1alpha1.Gate {
 	return nil
 }
 
+// Counted reports whether a run has taken over the votes that an approval has, or has no more use for them.
+func Counted(run *v1alpha1.SOPRun, approval *v1alpha1.SOPApproval) bool {
+	gates, revision := run.Status.Gates, int(approval.Spec.Revision)
+	return len(gates) > revision && (gates[revision].Phase != v1alpha1.ApprovalPending || len(gates[revision].Votes) >= len(approval.Spec.Votes))
+}
+
+// AwaitsReport reports whether a run's step waits for a person or an outside agent.
+func AwaitsReport(status *v1alpha1.SOPRunStatus) bool {
+	return status.Phase == v1alpha1.RunRunning && status.Attempt != nil && status.Attempt.Driver == v1alpha1.DriverPerson
+}
+
 // SeenVotes returns the votes that an open gate has taken over.
 func SeenVotes(gate *v1alpha1.Gate) (votes []v1alpha1.Vote) {
 	for _, seen := range gate.Votes {

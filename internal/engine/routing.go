@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -22,14 +23,19 @@ func firstThatApplies(branches []definition.Branch, outputs map[string]any) int 
 }
 
 // BranchesTaken returns, for each attempt of a run, the position among its step's
-// definition.Branches of the one that it took. That is 0 for an attempt that did not complete.
+// definition.Branches of the one that it took. That is 0 for an attempt that was not routed on.
 func BranchesTaken(run *v1alpha1.SOPRun) []int {
 	v, taken, outputs := newView(run), make([]int, len(run.Status.Steps)), map[string]any{}
 	for i := range taken {
-		if step := v.completedStep(int32(i + 1)); step != nil {
-			outputs[fmt.Sprint(step.Number)] = v.value(int32(i + 1))
-			taken[i] = firstThatApplies(definition.Branches(run.Status.Definition, step), outputs)
+		result := &run.Status.Steps[i]
+		seen := outputs
+		if SkippedByReport(result) {
+			seen = maps.Clone(outputs)
+		} else if result.Status != v1alpha1.StepCompleted {
+			continue
 		}
+		seen[fmt.Sprint(result.Number)] = v.value(int32(i + 1))
+		taken[i] = firstThatApplies(definition.Branches(run.Status.Definition, &run.Status.Definition.Steps[result.Number-1]), seen)
 	}
 	return taken
 }

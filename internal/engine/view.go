@@ -69,6 +69,9 @@ func (v *view) allHistories() map[int32]history {
 		case v1alpha1.StepFailed:
 			h.starts, h.failures = h.starts+1, h.failures+1
 		case v1alpha1.StepSkipped:
+			if SkippedByReport(result) {
+				h.starts++
+			}
 		}
 		v.histories[result.Number] = h
 	}
@@ -91,7 +94,9 @@ func (v *view) decode(attempt int32) any {
 	}
 	result := &v.status.Steps[attempt-1]
 	switch {
-	case result.Status != v1alpha1.StepCompleted:
+	case result.Status == v1alpha1.StepSkipped:
+		return nil
+	case result.Status == v1alpha1.StepFailed:
 		if value, err := jsonvalue.FromInput("the error", result.Error, limits.Output); err == nil {
 			return value
 		}

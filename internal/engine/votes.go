@@ -109,7 +109,7 @@ func sameVote(a, b v1alpha1.Vote) bool {
 func (m *machine) enter(gate *v1alpha1.Gate, vote v1alpha1.Vote) {
 	entry := v1alpha1.LedgerEntry{
 		Step: gate.Step, Revision: gate.Revision, Policy: m.step().Policy,
-		Decision: v1alpha1.LedgerDecision(vote.Decision), By: vote.User, Via: vote.Via, Reason: vote.Reason, At: vote.At,
+		Decision: v1alpha1.LedgerDecision(vote.Decision), By: vote.User, Via: vote.Via, AsAgent: vote.AsAgent, Reason: vote.Reason, At: vote.At,
 	}
 	// Nothing but the webhook vouches for a vote's time.
 	if vote.At.Time.Before(gate.OpenedAt.Time) || vote.At.After(m.now.Time) {

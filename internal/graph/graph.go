@@ -85,7 +85,7 @@ func Of(name string, spec *v1alpha1.SOPSpec) Graph {
 	g := Graph{Name: name}
 	for i, t := range spec.Triggers {
 		id := fmt.Sprint("trigger", i+1)
-		g.Nodes, g.Edges = append(g.Nodes, Node{ID: id, Kind: Trigger, Label: describeTrigger(t)}), append(g.Edges, Edge{From: id, To: "1", Kind: Start})
+		g.Nodes, g.Edges = append(g.Nodes, Node{ID: id, Kind: Trigger, Label: DescribeTrigger(t)}), append(g.Edges, Edge{From: id, To: "1", Kind: Start})
 	}
 	if spec.OnCancel != 0 {
 		g.Nodes = append(g.Nodes, Node{ID: cancel, Kind: Trigger, Label: "cancel or denial"})
@@ -138,7 +138,8 @@ func (g *Graph) addStep(spec *v1alpha1.SOPSpec, step *v1alpha1.Step) {
 	}
 }
 
-func describeTrigger(t v1alpha1.Trigger) string {
+// DescribeTrigger says in a line what a trigger matches.
+func DescribeTrigger(t v1alpha1.Trigger) string {
 	words := []string{string(t.Type), t.Path, t.Expression, t.TimeZone, t.Topic, t.RoutingKey, t.Channel, t.Alias, t.Board, t.Signal, t.CalendarSource, t.Kind}
 	text := strings.Join(strings.Fields(strings.Join(words, " ")), " ")
 	if conditions := slices.DeleteFunc(append([]string{t.Condition}, t.Conditions...), func(c string) bool { return c == "" }); len(conditions) > 0 {

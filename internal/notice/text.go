@@ -38,13 +38,36 @@ func Facts(a *v1alpha1.SOPApproval) []Part {
 		facts = append(facts, Part{"State", condition.Message})
 	}
 	for _, vote := range spec.Votes {
-		facts = append(facts, Part{"Vote", strings.TrimSuffix(fmt.Sprintf("%s by %s at %s: %s", vote.Decision, vote.User, vote.At.Format(time.RFC3339), vote.Reason), ": ")})
+		facts = append(facts, Part{"Vote", strings.TrimSuffix(fmt.Sprintf("%s by %s at %s: %s", vote.Decision, Voter(vote.User, vote.AsAgent), vote.At.Format(time.RFC3339), vote.Reason), ": ")})
 	}
 	facts = append(facts, Part{"May still vote", strings.Join(status.Eligible, ", ")})
 	if status.Deadline != nil {
 		facts = append(facts, Part{"Deadline", fmt.Sprintf("%s, then %s", status.Deadline.Format(time.RFC3339), status.OnTimeout)})
 	}
 	return given(facts)
+}
+
+// Voter names whoever gave a vote.
+func Voter(user string, asAgent bool) string {
+	if asAgent {
+		return "an agent acting as " + user
+	}
+	return user
+}
+
+var pastTense = map[v1alpha1.Decision]string{
+	v1alpha1.DecisionApprove: "approved",
+	v1alpha1.DecisionDeny:    "denied",
+	v1alpha1.DecisionAmend:   "amended",
+	v1alpha1.DecisionRevise:  "sent back",
+}
+
+// Decided tells an entry of the ledger in a few words.
+func Decided(entry v1alpha1.LedgerEntry) string {
+	if verb, isVote := pastTense[v1alpha1.Decision(entry.Decision)]; isVote {
+		return verb + " by " + Voter(entry.By, entry.AsAgent)
+	}
+	return fmt.Sprintf("timed out (%s)", entry.Decision)
 }
 
 // Passages returns the parts that the run's data has written.

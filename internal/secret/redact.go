@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"io"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -119,15 +118,3 @@ func (w *writer) Close() error {
 	_, err := io.WriteString(w.out, w.Text(string(w.held)))
 	return err
 }
-
-var credentialShape = regexp.MustCompile(strings.Join([]string{
-	`-----BEGIN [A-Z ]*PRIVATE KEY-----[\s\S]*?-----END [A-Z ]*PRIVATE KEY-----`,
-	`\b(AKIA|ASIA)[0-9A-Z]{16}\b`,
-	`\b(gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{40,}|glpat-[\w-]{20,})`,
-	`\bxox[abpr]-[\w-]{20,}`,
-	`\bsk-[\w-]{32,}`,
-	`\beyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,}`,
-}, "|"))
-
-// Shapes redacts whatever has the form of a well-known kind of credential.
-func Shapes(text string) string { return credentialShape.ReplaceAllLiteralString(text, Mark) }

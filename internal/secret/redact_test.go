@@ -1,6 +1,7 @@
 package secret_test
 
 import (
+	"cmp"
 	"encoding/base64"
 	"io"
 	"net/url"
@@ -60,5 +61,24 @@ func TestShapes(t *testing.T) {
 	got := secret.Shapes("ghp_" + strings.Repeat("a", 36) + " fixes task-" + strings.Repeat("1", 40))
 	if want := "[redacted] fixes task-" + strings.Repeat("1", 40); got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestSuspects(t *testing.T) {
+	for text, want := range map[string]string{
+		"psql postgres://app:s3cret@db/orders":     "psql postgres[redacted]db/orders",
+		`{"api_key": "abcd1234efgh"}`:              `{"api_key": "[redacted]"}`,
+		"DB_PASSWORD=hunter2 ./migrate":            "DB_PASSWORD=[redacted] ./migrate",
+		"Authorization: Bearer 0123456789abcdef":   "Authorization: Bearer [redacted]",
+		"-----BEGIN EC PRIVATE KEY-----\nunclosed": "[redacted]\nunclosed",
+		"psql postgres://app:$PASSWORD@db/orders":  "",
+		"https://example.com:8443/users/a@b":       "",
+		"token = {{steps.1.token}}":                "",
+		"Rotate the token: quickly, please":        "",
+		"password=[redacted]":                      "",
+	} {
+		if got := secret.Suspects(text); got != cmp.Or(want, text) {
+			t.Errorf("%q became %q", text, got)
+		}
 	}
 }

@@ -2,7 +2,7 @@ package sopfile
 
 import "github.com/sop-operator/sop-operator/api/v1alpha1"
 
-// manifest is the layout of SOP.toml. Its tags are the list of known keys.
+// manifest is the layout of SOP.toml. Its tags are the list of known keys, and a Document has the same.
 type manifest struct {
 	SOP       header         `toml:"sop"`
 	Triggers  []triggerTable `toml:"triggers,omitempty"`
@@ -11,95 +11,95 @@ type manifest struct {
 }
 
 type header struct {
-	Name                *string                  `toml:"name"`
-	Description         *string                  `toml:"description"`
-	Version             string                   `toml:"version,omitempty"`
-	Priority            v1alpha1.Priority        `toml:"priority,omitempty"`
-	ExecutionMode       v1alpha1.ExecutionMode   `toml:"execution_mode,omitempty"`
-	Deterministic       bool                     `toml:"deterministic,omitempty"`
-	CooldownSeconds     int32                    `toml:"cooldown_secs,omitempty"`
-	MaxConcurrent       *int32                   `toml:"max_concurrent,omitempty"`
-	AdmissionPolicy     v1alpha1.AdmissionPolicy `toml:"admission_policy,omitempty"`
-	MaxPendingApprovals int32                    `toml:"max_pending_approvals,omitempty"`
-	ConcurrencyKey      string                   `toml:"concurrency_key,omitempty"`
-	ConcurrencyGroup    string                   `toml:"concurrency_group,omitempty"`
-	OnCancel            *int32                   `toml:"on_cancel,omitempty"`
-	Runners             string                   `toml:"runners,omitempty"`
-	Agent               string                   `toml:"agent,omitempty"`
-	Preamble            string                   `toml:"preamble,omitempty"`
+	Name                *string                  `toml:"name" json:"name"`
+	Description         *string                  `toml:"description" json:"description"`
+	Version             string                   `toml:"version,omitempty" json:"version"`
+	Priority            v1alpha1.Priority        `toml:"priority,omitempty" json:"priority"`
+	ExecutionMode       v1alpha1.ExecutionMode   `toml:"execution_mode,omitempty" json:"execution_mode"`
+	Deterministic       bool                     `toml:"deterministic,omitempty" json:"deterministic"`
+	CooldownSeconds     int32                    `toml:"cooldown_secs,omitempty" json:"cooldown_secs"`
+	MaxConcurrent       *int32                   `toml:"max_concurrent,omitempty" json:"max_concurrent"`
+	AdmissionPolicy     v1alpha1.AdmissionPolicy `toml:"admission_policy,omitempty" json:"admission_policy"`
+	MaxPendingApprovals int32                    `toml:"max_pending_approvals,omitempty" json:"max_pending_approvals"`
+	ConcurrencyKey      string                   `toml:"concurrency_key,omitempty" json:"concurrency_key,omitempty"`
+	ConcurrencyGroup    string                   `toml:"concurrency_group,omitempty" json:"concurrency_group,omitempty"`
+	OnCancel            *int32                   `toml:"on_cancel,omitempty" json:"on_cancel,omitempty"`
+	Runners             string                   `toml:"runners,omitempty" json:"runners,omitempty"`
+	Agent               string                   `toml:"agent,omitempty" json:"agent,omitempty"`
+	Preamble            string                   `toml:"preamble,omitempty" json:"preamble,omitempty"`
 }
 
 // triggerTable converts to and from v1alpha1.Trigger, so the compiler keeps the two alike.
 type triggerTable struct {
-	Type           v1alpha1.Source   `toml:"type"`
-	Path           string            `toml:"path,omitempty"`
-	Expression     string            `toml:"expression,omitempty"`
-	TimeZone       string            `toml:"time_zone,omitempty"`
-	Topic          string            `toml:"topic,omitempty"`
-	RoutingKey     string            `toml:"routing_key,omitempty"`
-	Events         []v1alpha1.Change `toml:"events,omitempty"`
-	Channel        string            `toml:"channel,omitempty"`
-	Alias          string            `toml:"alias,omitempty"`
-	Board          string            `toml:"board,omitempty"`
-	Signal         string            `toml:"signal,omitempty"`
-	CalendarSource string            `toml:"calendar_source,omitempty"`
-	CalendarIDs    []string          `toml:"calendar_ids,omitempty"`
-	APIVersion     string            `toml:"api_version,omitempty"`
-	Kind           string            `toml:"kind,omitempty"`
-	LabelSelector  string            `toml:"label_selector,omitempty"`
-	Condition      string            `toml:"condition,omitempty"`
-	Conditions     []string          `toml:"conditions,omitempty"`
+	Type           v1alpha1.Source   `toml:"type" json:"type"`
+	Path           string            `toml:"path,omitempty" json:"path,omitempty"`
+	Expression     string            `toml:"expression,omitempty" json:"expression,omitempty"`
+	TimeZone       string            `toml:"time_zone,omitempty" json:"time_zone,omitempty"`
+	Topic          string            `toml:"topic,omitempty" json:"topic,omitempty"`
+	RoutingKey     string            `toml:"routing_key,omitempty" json:"routing_key,omitempty"`
+	Events         []v1alpha1.Change `toml:"events,omitempty" json:"events,omitempty"`
+	Channel        string            `toml:"channel,omitempty" json:"channel,omitempty"`
+	Alias          string            `toml:"alias,omitempty" json:"alias,omitempty"`
+	Board          string            `toml:"board,omitempty" json:"board,omitempty"`
+	Signal         string            `toml:"signal,omitempty" json:"signal,omitempty"`
+	CalendarSource string            `toml:"calendar_source,omitempty" json:"calendar_source,omitempty"`
+	CalendarIDs    []string          `toml:"calendar_ids,omitempty" json:"calendar_ids,omitempty"`
+	APIVersion     string            `toml:"api_version,omitempty" json:"api_version,omitempty"`
+	Kind           string            `toml:"kind,omitempty" json:"kind,omitempty"`
+	LabelSelector  string            `toml:"label_selector,omitempty" json:"label_selector,omitempty"`
+	Condition      string            `toml:"condition,omitempty" json:"condition,omitempty"`
+	Conditions     []string          `toml:"conditions,omitempty" json:"conditions,omitempty"`
 }
 
 type stepTable struct {
-	Number               int32                  `toml:"number,omitempty"`
-	Title                string                 `toml:"title,omitempty"`
-	Body                 string                 `toml:"body,omitempty"`
-	If                   any                    `toml:"if,omitempty"`
-	Kind                 v1alpha1.StepKind      `toml:"kind,omitempty"`
-	Capability           v1alpha1.Capability    `toml:"capability,omitempty"`
-	With                 any                    `toml:"with,omitempty"`
-	Tools                []string               `toml:"suggested_tools,omitempty"`
-	RequiresConfirmation bool                   `toml:"requires_confirmation,omitempty"`
-	OnFailure            any                    `toml:"on_failure,omitempty"`
-	Mode                 v1alpha1.ExecutionMode `toml:"mode,omitempty"`
-	Agent                string                 `toml:"agent,omitempty"`
-	Policy               string                 `toml:"policy,omitempty"`
-	Prompt               string                 `toml:"gate_prompt,omitempty"`
-	Edit                 string                 `toml:"edit,omitempty"`
-	Timeout              string                 `toml:"timeout,omitempty"`
-	Schema               schemaTable            `toml:"schema,omitempty"`
-	Scope                scopeTable             `toml:"scope,omitempty"`
-	Routing              routingTable           `toml:"routing,omitempty"`
-	Calls                []callTable            `toml:"calls,omitempty"`
+	Number               int32                  `toml:"number,omitempty" json:"number"`
+	Title                string                 `toml:"title,omitempty" json:"title"`
+	Body                 string                 `toml:"body,omitempty" json:"body"`
+	If                   any                    `toml:"if,omitempty" json:"if,omitempty"`
+	Kind                 v1alpha1.StepKind      `toml:"kind,omitempty" json:"kind,omitempty"`
+	Capability           v1alpha1.Capability    `toml:"capability,omitempty" json:"capability,omitempty"`
+	With                 any                    `toml:"with,omitempty" json:"with,omitempty"`
+	Tools                []string               `toml:"suggested_tools,omitempty" json:"suggested_tools"`
+	RequiresConfirmation bool                   `toml:"requires_confirmation,omitempty" json:"requires_confirmation"`
+	OnFailure            any                    `toml:"on_failure,omitempty" json:"on_failure,omitempty"`
+	Mode                 v1alpha1.ExecutionMode `toml:"mode,omitempty" json:"mode,omitempty"`
+	Agent                string                 `toml:"agent,omitempty" json:"agent,omitempty"`
+	Policy               string                 `toml:"policy,omitempty" json:"policy,omitempty"`
+	Prompt               string                 `toml:"gate_prompt,omitempty" json:"gate_prompt,omitempty"`
+	Edit                 string                 `toml:"edit,omitempty" json:"edit,omitempty"`
+	Timeout              string                 `toml:"timeout,omitempty" json:"timeout,omitempty"`
+	Schema               schemaTable            `toml:"schema,omitempty" json:"schema,omitzero"`
+	Scope                scopeTable             `toml:"scope,omitempty" json:"scope,omitzero"`
+	Routing              routingTable           `toml:"routing,omitempty" json:"routing,omitzero"`
+	Calls                []callTable            `toml:"calls,omitempty" json:"calls,omitempty"`
 }
 
 type schemaTable struct {
-	Input  any `toml:"input,omitempty"`
-	Output any `toml:"output,omitempty"`
+	Input  any `toml:"input,omitempty" json:"input,omitempty"`
+	Output any `toml:"output,omitempty" json:"output,omitempty"`
 }
 
 type scopeTable struct {
-	Allow []string `toml:"allow,omitempty"`
-	Deny  []string `toml:"deny,omitempty"`
+	Allow []string `toml:"allow,omitempty" json:"allow,omitempty"`
+	Deny  []string `toml:"deny,omitempty" json:"deny,omitempty"`
 }
 
 type routingTable struct {
-	When      string      `toml:"when,omitempty"`
-	Next      *int32      `toml:"next,omitempty"`
-	Terminal  bool        `toml:"terminal,omitempty"`
-	DependsOn []int32     `toml:"depends_on,omitempty"`
-	Switch    []portTable `toml:"switch,omitempty"`
+	When      string      `toml:"when,omitempty" json:"when,omitempty"`
+	Next      *int32      `toml:"next,omitempty" json:"next,omitempty"`
+	Terminal  bool        `toml:"terminal,omitempty" json:"terminal,omitempty"`
+	DependsOn []int32     `toml:"depends_on,omitempty" json:"depends_on,omitempty"`
+	Switch    []portTable `toml:"switch,omitempty" json:"switch,omitempty"`
 }
 
 type portTable struct {
-	Name string `toml:"name,omitempty"`
-	When string `toml:"when,omitempty"`
-	Goto int32  `toml:"goto,omitempty"`
+	Name string `toml:"name,omitempty" json:"name,omitempty"`
+	When string `toml:"when,omitempty" json:"when,omitempty"`
+	Goto int32  `toml:"goto,omitempty" json:"goto,omitempty"`
 }
 
 type callTable struct {
-	Tool   string `toml:"tool"`
-	Args   any    `toml:"args,omitempty"`
-	Pinned any    `toml:"pinned,omitempty"`
+	Tool   string `toml:"tool" json:"tool"`
+	Args   any    `toml:"args,omitempty" json:"args,omitempty"`
+	Pinned any    `toml:"pinned,omitempty" json:"pinned,omitempty"`
 }

@@ -19,9 +19,14 @@ import (
 // Steps and preamble go into SOP.md. Where Markdown would read one of them
 // differently, such as a body with a line like `- next: 2`, it goes into
 // SOP.toml instead, which can hold any text.
-func Render(sop *v1alpha1.SOP) (Files, error) {
+func Render(sop *v1alpha1.SOP) (Files, error) { return renderPlaced(sop, nil) }
+
+func renderPlaced(sop *v1alpha1.SOP, positions []position) (Files, error) {
 	spec := definition.Normalize(sop.Spec)
 	m := manifestOf(cmp.Or(spec.Name, sop.Name), spec)
+	if len(positions) > 0 {
+		m.Positions = positions
+	}
 
 	var parts []string
 	if readsBack(spec.Preamble+"\n\n## Steps", spec.Preamble, nil) {
@@ -32,7 +37,7 @@ func Render(sop *v1alpha1.SOP) (Files, error) {
 	if steps := markdownOf(spec.Steps); readsBack(steps, "", spec.Steps) {
 		parts = append(parts, steps)
 	} else {
-		m.Steps = tablesOf(spec.Steps)
+		m.Steps = tablesOf(spec.Steps, asText)
 	}
 
 	manifest, err := toml.Marshal(m)
@@ -66,20 +71,22 @@ func manifestOf(name string, spec v1alpha1.SOPSpec) manifest {
 	return m
 }
 
-func tablesOf(steps []step) []stepTable {
-	asText := func(field *jsonField) any {
-		if field == nil {
-			return nil
-		}
-		return jsonText(field)
+// asText spells a user's JSON for TOML, which has no null.
+func asText(field *jsonField) any {
+	if field == nil {
+		return nil
 	}
+	return jsonText(field)
+}
+
+func tablesOf(steps []step, data func(*jsonField) any) []stepTable {
 	tables := make([]stepTable, len(steps))
 	for i, s := range steps {
 		t := stepTable{
-			Title: s.Title, Body: s.Body, Kind: s.Kind, Capability: s.Capability, With: asText(s.With), Tools: s.Tools,
+			Title: s.Title, Body: s.Body, Kind: s.Kind, Capability: s.Capability, With: data(s.With), Tools: s.Tools,
 			RequiresConfirmation: s.RequiresConfirmation, Mode: s.Mode, Policy: s.Policy, Prompt: s.Prompt, Edit: s.Edit,
 			Agent: s.Agent, Timeout: s.Timeout,
-			Schema:  schemaTable{Input: asText(s.Input), Output: asText(s.Output)},
+			Schema:  schemaTable{Input: data(s.Input), Output: data(s.Output)},
 			Scope:   scopeTable{Allow: s.AllowTools, Deny: s.DenyTools},
 			Routing: routingTable{When: s.When, Terminal: s.Terminal, DependsOn: s.DependsOn},
 		}
@@ -96,7 +103,7 @@ func tablesOf(steps []step) []stepTable {
 			t.Routing.Switch = append(t.Routing.Switch, portTable(port))
 		}
 		for _, call := range s.Calls {
-			t.Calls = append(t.Calls, callTable{Tool: call.Tool, Args: asText(call.Args), Pinned: asText(call.Pinned)})
+			t.Calls = append(t.Calls, callTable{Tool: call.Tool, Args: data(call.Args), Pinned: data(call.Pinned)})
 		}
 		tables[i] = t
 	}

@@ -58,7 +58,7 @@ func main() {
 			measure func(context.Context) error
 		}{
 			{"idle", b.idle}, {"writes", b.writes}, {"votes", b.votes}, {"speed", b.speed}, {"handover", b.handover},
-			{"flood", b.flood}, {"huge", b.huge}, {"queue", b.queue}, {"parked", b.parked},
+			{"flood", b.flood}, {"huge", b.huge}, {"queue", b.queue}, {"parked", b.parked}, {"console", b.console},
 		} {
 			if err == nil && (*only == "" || slices.Contains(strings.Split(*only, ","), part.name)) {
 				fmt.Printf("\n%s\n", part.name)

@@ -888,6 +888,10 @@ spec:
                 format: int32
                 minimum: 1
                 type: integer
+              proceduralMemoryEnabled:
+                description: 'ProceduralMemoryEnabled gives the agents of kubectl
+                  sop mcp the tool sop_workshop, to propose SOPs. Default: false.'
+                type: boolean
               stepMandatoryTools:
                 description: StepMandatoryTools are tools that no step's allowTools
                   or denyTools takes away from an agent that has them.

@@ -83,6 +83,10 @@ spec:
           spec:
             description: Spec is the question and the answers to it.
             properties:
+              asAgent:
+                description: AsAgent goes with the decision of an agent that uses
+                  a person's identity, and makes it count as an agent's.
+                type: boolean
               decision:
                 description: Decision is what an approver patches. It becomes a vote
                   in their name, so it always reads as empty.
@@ -224,6 +228,10 @@ spec:
                 items:
                   description: Vote is a decision with its author.
                   properties:
+                    asAgent:
+                      description: AsAgent says that an agent decided in the user's
+                        name.
+                      type: boolean
                     at:
                       description: At is when they answered.
                       format: date-time

@@ -112,6 +112,11 @@ spec:
                       sees it.
                     maxLength: 4096
                     type: string
+                  skipped:
+                    description: |-
+                      Skipped records the step as skipped, and routes on as if it had no output. It goes with neither output nor
+                      error, and is refused where the step has an output contract.
+                    type: boolean
                 required:
                 - at
                 - attempt
@@ -195,6 +200,11 @@ spec:
                       sees it.
                     maxLength: 4096
                     type: string
+                  skipped:
+                    description: |-
+                      Skipped records the step as skipped, and routes on as if it had no output. It goes with neither output nor
+                      error, and is refused where the step has an output contract.
+                    type: boolean
                 required:
                 - attempt
                 type: object
@@ -1060,6 +1070,10 @@ spec:
                         description: SeenVote is a vote that the run has taken over
                           from its approval.
                         properties:
+                          asAgent:
+                            description: AsAgent says that an agent decided in the
+                              user's name.
+                            type: boolean
                           at:
                             description: At is when they answered.
                             format: date-time
@@ -1121,6 +1135,9 @@ spec:
                 items:
                   description: LedgerEntry is a counted vote or a timeout.
                   properties:
+                    asAgent:
+                      description: AsAgent says that an agent answered in their name.
+                      type: boolean
                     at:
                       description: At is when they answered.
                       format: date-time

@@ -1,0 +1,82 @@
+package console
+
+import (
+	"html/template"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
+)
+
+// prose has no parser for HTML, which so stays text: a runbook's <pod-name> is meant to be read.
+var prose = goldmark.New(
+	goldmark.WithParser(parser.NewParser(
+		parser.WithBlockParsers(slices.DeleteFunc(parser.DefaultBlockParsers(), is(parser.NewHTMLBlockParser()))...),
+		parser.WithInlineParsers(slices.DeleteFunc(parser.DefaultInlineParsers(), is(parser.NewRawHTMLParser()))...),
+		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
+		parser.WithASTTransformers(util.Prioritized(confiner{}, 0)),
+	)),
+	// The default alignment is an inline style, which the content security policy refuses.
+	goldmark.WithExtensions(extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))),
+)
+
+func is[Parser comparable](p Parser) func(util.PrioritizedValue) bool {
+	return func(v util.PrioritizedValue) bool { other, ok := v.Value.(Parser); return ok && other == p }
+}
+
+func markdown(source string) (template.HTML, error) {
+	var html strings.Builder
+	err := prose.Convert([]byte(source), &html)
+	return template.HTML(html.String()), err
+}
+
+var outwardLink = regexp.MustCompile(`(?i)^(https?://|mailto:)`)
+
+// confiner makes links of images, so that nothing is loaded, and text of links that lead neither to the web nor to mail.
+type confiner struct{}
+
+func (c confiner) Transform(document *ast.Document, reader text.Reader, _ parser.Context) {
+	c.confine(document, reader.Source())
+}
+
+func (c confiner) confine(parent ast.Node, source []byte) {
+	for node, next := parent.FirstChild(), ast.Node(nil); node != nil; node = next {
+		next = node.NextSibling()
+		c.confine(node, source)
+		link := ast.NewLink()
+		switch node := node.(type) {
+		case *ast.Heading:
+			// Below those of the page.
+			node.Level = min(node.Level+2, 6)
+			continue
+		case *ast.Link:
+			link.Destination = node.Destination
+		case *ast.Image:
+			link.Destination = node.Destination
+		case *ast.AutoLink:
+			link.Destination = node.URL(source)
+			node.AppendChild(node, ast.NewString(node.Label(source)))
+		default:
+			continue
+		}
+		if !outwardLink.Match(link.Destination) {
+			for node.HasChildren() {
+				parent.InsertBefore(parent, node, node.FirstChild())
+			}
+			parent.RemoveChild(parent, node)
+			continue
+		}
+		link.SetAttributeString("target", "_blank")
+		link.SetAttributeString("rel", "noopener noreferrer")
+		for node.HasChildren() {
+			link.AppendChild(link, node.FirstChild())
+		}
+		parent.ReplaceChild(parent, node, link)
+	}
+}
