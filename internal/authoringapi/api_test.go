@@ -161,3 +161,16 @@ func TestEverySampleSurvivesAnEditor(t *testing.T) {
 		}
 	}
 }
+
+func TestASaveLosesNothingInSilence(t *testing.T) {
+	a := newAPI(t)
+	const head = `{"description": "d", "execution_mode": "deterministic", `
+	a.ask("PUT /api/sops/a", head+`"on_cancel": 2, "steps": [{"title": "Work", "timeout": "1m"}, {"title": "Undo"}]}`, 200)
+	a.ask("GET /api/sops/a", "", 200, `"deterministic":false`, `"execution_mode":"deterministic"`)
+	a.ask("PUT /api/sops/a", head+`"steps": [{"title": "Work"}, {"title": "Undo"}]}`, 400, "has timeout in its steps")
+	a.ask("PUT /api/sops/a", head+`"steps": [{"title": "New"}, {"title": "Work", "timeout": "1m"}, {"title": "Undo"}]}`, 400, "send on_cancel")
+	a.ask("PUT /api/sops/a", head+`"on_cancel": null, "steps": [{"title": "Work", "timeout": null}]}`, 200)
+	if text := a.read("a/SOP.toml") + a.read("a/SOP.md"); strings.Contains(text, "on_cancel") || strings.Contains(text, "timeout") {
+		t.Errorf("null has not removed a key:\n%s", text)
+	}
+}

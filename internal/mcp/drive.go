@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -40,6 +41,12 @@ func (s *server) execute(ctx context.Context, request *sdk.CallToolRequest, in e
 	return s.await(ctx, run, func(run *v1alpha1.SOPRun) bool { return run.Status.Phase != "" })
 }
 
+// read takes a gate's id for that of its run.
+func (s *server) read(ctx context.Context, id string) (*v1alpha1.SOPRun, error) {
+	name, _, _ := strings.Cut(id, "#")
+	return s.Cluster.Run(ctx, name)
+}
+
 type outcome string
 
 const (
@@ -55,11 +62,7 @@ type advanceArguments struct {
 }
 
 func (s *server) advance(ctx context.Context, request *sdk.CallToolRequest, in advanceArguments) (*standing, error) {
-	name, _, _, err := definition.ParseGateName(in.Run)
-	if err != nil {
-		return nil, err
-	}
-	run, err := s.Cluster.Run(ctx, name)
+	run, err := s.read(ctx, in.Run)
 	if err != nil {
 		return nil, err
 	}

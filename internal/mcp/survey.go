@@ -99,6 +99,10 @@ func (s *server) status(ctx context.Context, _ *sdk.CallToolRequest, in statusAr
 		return json.RawMessage(jsonvalue.Compact(st)), err
 	}
 	runs, err := s.runsOf(ctx, in.SOP)
+	if err == nil && in.SOP != "" && len(runs) == 0 {
+		// A wrong name must not read as an SOP that has never run.
+		err = s.Cluster.Get(ctx, s.Cluster.Key(definition.Referent(in.SOP)), &v1alpha1.SOP{})
+	}
 	answer := survey{Runs: []summary{}}
 	for i := range runs {
 		switch run := &runs[i]; {
@@ -120,11 +124,7 @@ func (s *server) status(ctx context.Context, _ *sdk.CallToolRequest, in statusAr
 }
 
 func (s *server) statusOfRun(ctx context.Context, in statusArguments) (*standing, error) {
-	name, _, _, err := definition.ParseGateName(in.Run)
-	if err != nil {
-		return nil, err
-	}
-	run, err := s.Cluster.Run(ctx, name)
+	run, err := s.read(ctx, in.Run)
 	if err != nil {
 		return nil, err
 	}

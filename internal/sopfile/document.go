@@ -46,12 +46,11 @@ func positionsIn(manifest string) []position {
 	return m.Positions
 }
 
-// Document returns that of a valid SOP.
+// Document returns that of a valid SOP. It never sets deterministic, which would overrule a client's change of the mode.
 func (l *Loaded) Document(defaultMode v1alpha1.ExecutionMode) Document {
 	m := manifestOf(l.Name, l.Spec)
 	d := Document{header: m.SOP, Triggers: append([]triggerTable{}, m.Triggers...)}
 	d.Preamble, d.ExecutionMode = l.Spec.Preamble, cmp.Or(d.ExecutionMode, defaultMode)
-	d.Deterministic = l.Spec.ExecutionMode == v1alpha1.ModeDeterministic
 	for i, t := range tablesOf(l.Spec.Steps, jsonvalue.FromField) {
 		t.Number, t.Tools = int32(i+1), append([]string{}, t.Tools...)
 		if failure := l.Spec.Steps[i].OnFailure; failure != nil && failure.Goto != 0 {
@@ -80,7 +79,9 @@ func ParseDocument(document map[string]any, earlier *Loaded, defaultMode v1alpha
 		earlier = nil
 	}
 	if earlier != nil {
-		earlier.handDown(fields, defaultMode)
+		if err := earlier.handDown(fields, defaultMode); err != nil {
+			return nil, err
+		}
 	}
 	text, err := toml.Marshal(manifestTree(fields))
 	if err != nil {
@@ -105,9 +106,25 @@ func ParseDocument(document map[string]any, earlier *Loaded, defaultMode v1alpha
 	return loaded, nil
 }
 
-// handDown gives a document what a client that knows only ZeroClaw's keys would lose.
-func (l *Loaded) handDown(fields map[string]any, defaultMode v1alpha1.ExecutionMode) {
-	had, _ := jsonvalue.FromText(jsonvalue.Compact(l.Document(defaultMode).header)).(map[string]any)
+// handDown gives a document what a client that knows only ZeroClaw's keys would lose. Where that depends on which step
+// or trigger is which, it refuses instead.
+func (l *Loaded) handDown(fields map[string]any, defaultMode v1alpha1.ExecutionMode) error {
+	had, _ := jsonvalue.FromText(jsonvalue.Compact(l.Document(defaultMode))).(map[string]any)
+	mentions := func(list any, key string) bool {
+		items, _ := list.([]any)
+		return slices.ContainsFunc(items, func(item any) bool { _, has := jsonvalue.Lookup(item, []string{key}); return has })
+	}
+	for _, ours := range [][2]string{{"steps", "if"}, {"steps", "timeout"}, {"triggers", "time_zone"}, {"triggers", "conditions"}} {
+		if list, key := ours[0], ours[1]; mentions(had[list], key) && !mentions(fields[list], key) {
+			return fmt.Errorf("the stored SOP has %s in its %s, and this one would lose it; send it back, or as null to remove it", key, list)
+		}
+	}
+	steps, _ := fields["steps"].([]any)
+	if _, given := fields["on_cancel"]; !given && l.Spec.OnCancel != 0 {
+		if title, _ := jsonvalue.Lookup(steps, []string{fmt.Sprint(l.Spec.OnCancel - 1), "title"}); title != l.Spec.Steps[l.Spec.OnCancel-1].Title {
+			return fmt.Errorf("step %d cleans up after a cancel, and is another step now; send on_cancel with its number, or as null", l.Spec.OnCancel)
+		}
+	}
 	for _, key := range []string{"preamble", "runners", "concurrency_key", "concurrency_group", "on_cancel"} {
 		if _, given := fields[key]; !given {
 			fields[key] = had[key]
@@ -116,6 +133,7 @@ func (l *Loaded) handDown(fields map[string]any, defaultMode v1alpha1.ExecutionM
 	if l.Spec.ExecutionMode == "" && fields["execution_mode"] == string(defaultMode) {
 		delete(fields, "execution_mode")
 	}
+	return nil
 }
 
 // manifestTree lays a document out as SOP.toml has it.

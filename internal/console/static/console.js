@@ -40,7 +40,7 @@ async function refresh() {
   if (url.pathname === shownPath) {
     // While the cluster is away, what someone has typed stays where it is.
     const typing = [...app.querySelectorAll("form[data-action]")].some((form) => form.dataset.touched);
-    if (response.status !== 503 || !typing) merge(app, fresh);
+    if (response.ok || response.status === 404 || !typing) merge(app, fresh);
   } else {
     app.replaceChildren(fresh);
     scrollTo(0, 0);
