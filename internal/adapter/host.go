@@ -78,18 +78,14 @@ func Run(ctx context.Context, config *rest.Config, log *slog.Logger, sources map
 	supporters.Go(func() { _ = informers.Start(support) }) // It fails only if it is started twice.
 	supporters.Go(func() { h.keepReport(support) })
 	if err := h.follow(ctx, informers); err != nil {
-		return ignoreStop(ctx, err)
+		if ctx.Err() != nil {
+			return nil
+		}
+		return err
 	}
 	ready.Store(true)
 	h.keepConnected(ctx, source)
 	return nil
-}
-
-func ignoreStop(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		return nil
-	}
-	return err
 }
 
 func (h *Host) connect(ctx context.Context) (cache.Cache, error) {

@@ -8,7 +8,6 @@ import (
 	"net/url"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -75,81 +74,4 @@ func took(run *v1alpha1.SOPRun) string {
 		return duration.HumanDuration(d)
 	}
 	return "<1s"
-}
-
-// tone is the colour of a state, and the class that gives it.
-type tone string
-
-const (
-	quiet   tone = "quiet"
-	busy    tone = "busy"
-	waiting tone = "waiting"
-	good    tone = "good"
-	bad     tone = "bad"
-)
-
-type badge struct {
-	Tone tone
-	Text string
-}
-
-// tones has the phases of runs and approvals, and the statuses of steps. Any other is quiet.
-var tones = map[string]tone{"Running": busy, "Pending": waiting, "Completed": good, "Approved": good, "Failed": bad, "Denied": bad}
-
-func badgeOf(state string) badge { return badge{cmp.Or(tones[state], quiet), state} }
-
-func runBadge(run *v1alpha1.SOPRun) badge {
-	switch phase := cmp.Or(run.Status.Phase, v1alpha1.RunQueued); {
-	case phase.AtGate():
-		return badge{waiting, "Needs approval"}
-	case awaitsReport(run):
-		return badge{waiting, "Needs a person"}
-	case phase == v1alpha1.RunPending:
-		return badge{bad, "Stuck"}
-	default:
-		return badgeOf(string(phase))
-	}
-}
-
-const pageLength = 50
-
-// listing is one page of a list.
-type listing[T any] struct {
-	Items              []T
-	First, Last, Total int
-	// Before and After are the addresses of the pages beside it, if there are any.
-	Before, After string
-}
-
-// paginate takes the page's number from the parameter key of an address.
-func paginate[T any](items []T, at *url.URL, key string) listing[T] {
-	number, _ := strconv.Atoi(at.Query().Get(key))
-	number = max(min(number, (len(items)+pageLength-1)/pageLength), 1)
-	first, last := (number-1)*pageLength, min(number*pageLength, len(items))
-	l := listing[T]{Items: items[first:last], First: first + 1, Last: last, Total: len(items)}
-	if first > 0 {
-		l.Before = linkWith(at, key, strconv.Itoa(number-1))
-	}
-	if last < len(items) {
-		l.After = linkWith(at, key, strconv.Itoa(number+1))
-	}
-	return l
-}
-
-// linkWith returns the address of a view with one parameter changed. Any change but that of the page leads to the first.
-func linkWith(at *url.URL, key, value string) string {
-	query := at.Query()
-	query.Del("page")
-	query.Set(key, value)
-	return "#" + strings.TrimPrefix(at.EscapedPath(), "/views") + "?" + query.Encode()
-}
-
-// matches reports whether every word of a search is in one of the texts.
-func matches(search string, texts ...string) bool {
-	for word := range strings.FieldsSeq(strings.ToLower(search)) {
-		if !slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(strings.ToLower(text), word) }) {
-			return false
-		}
-	}
-	return true
 }

@@ -162,6 +162,10 @@ func TestTheConsolesListsRefusalsAndCancels(t *testing.T) {
 	b.visit("#/runs/gone")
 	b.shows("main", "Not found")
 	b.picture("not-found")
+	b.press("#theme")
+	b.open(url)
+	b.shows("h1", "Inbox")
+	equal(t, b.text("getComputedStyle(document.documentElement).colorScheme"), "dark")
 
 	url, _ = s.as("bob").console()
 	b.open(url)
