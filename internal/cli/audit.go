@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sop-operator/sop-operator/internal/audit"
+	"github.com/sop-operator/sop-operator/internal/notice"
 )
 
 func auditCommand() *cobra.Command {
@@ -30,7 +31,7 @@ func auditCommand() *cobra.Command {
 			if r.Revision != nil {
 				revision = fmt.Sprint(*r.Revision)
 			}
-			rows = append(rows, []string{r.At.Format(time.RFC3339), string(r.Event), step, revision, r.Policy, r.Outcome, r.By, r.Reason})
+			rows = append(rows, []string{r.At.Format(time.RFC3339), string(r.Event), step, revision, r.Policy, r.Outcome, notice.Voter(r.By, r.AsAgent), r.Reason})
 		}
 		return c.format.show(cmd, records, func(w io.Writer) { table(w, rows...) })
 	})

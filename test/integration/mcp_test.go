@@ -126,6 +126,7 @@ func TestAnOutsideAgentDrivesAWholeRun(t *testing.T) {
 	equal(t, path(run), "1 Failed, 1 Completed, 2 Skipped, 3 Completed, 4 Completed")
 	equal(t, run.Status.Steps[2].By+": "+run.Status.Steps[2].Reason, "alice: no camera")
 	contains(t, s.expect(0, sop("status", name)), "approved by an agent acting as alice", "skipped  no camera")
+	s.expect(0, sop("audit", name), "an agent acting as bob")
 	contains(t, a.call("sop_status", arguments{"run_id": name}).at("attempts.0.error"), "<<<UNTRUSTED", "no light")
 	measured := a.call("sop_status", arguments{"sop_name": "pump", "include_metrics": true})
 	equal(t, []string{measured.at("runs.0.run_id"), measured.at("metrics.by_status"), measured.at("metrics.decisions")}, []string{name, `{"Completed":1}`, `{"approve":3}`})
