@@ -62,7 +62,7 @@ func (r *approvalReconciler) Reconcile(ctx context.Context, req ctrl.Request) (c
 		// The garbage collector would do the same, but not every control plane has one.
 		return ctrl.Result{}, client.IgnoreNotFound(r.Delete(ctx, approval, client.Preconditions{UID: &approval.UID}))
 	}
-	if run != nil && unseenVotes(run, approval) {
+	if run != nil && !engine.Counted(run, approval) {
 		return ctrl.Result{}, nil // The run's next write brings this back.
 	}
 
@@ -97,11 +97,6 @@ func (*approvalReconciler) runOf(ctx context.Context, approval *v1alpha1.SOPAppr
 		return nil, nil
 	}
 	return run, nil
-}
-
-func unseenVotes(run *v1alpha1.SOPRun, approval *v1alpha1.SOPApproval) bool {
-	gate := engine.OpenGate(&run.Status)
-	return gate != nil && gate.Revision == approval.Spec.Revision && len(gate.Votes) < len(approval.Spec.Votes)
 }
 
 // describeApproval fills in status from the run, and returns the conditions to go with it.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -18,14 +19,14 @@ import (
 // is in one place at every moment, and the same call completes a rename that was
 // interrupted between the two.
 func (a *Author) Rename(from, to string) error {
-	folder, err := a.Locate(from)
+	loaded, err := a.Load(from)
 	if err != nil {
 		return err
 	}
+	folder := filepath.Base(loaded.Folder)
 	if err := a.checkFree(to, folder); err != nil {
 		return err
 	}
-	loaded := a.root.Load(folder, a.mode)
 	if err := Valid(loaded); err != nil {
 		return err
 	}

@@ -80,42 +80,40 @@ func CheckName(name string) error {
 
 // Locate returns the folder of an SOP: the one of that name, or else the one whose manifest has it.
 func (a *Author) Locate(name string) (string, error) {
-	if err := CheckName(name); err != nil {
+	loaded, err := a.Load(name)
+	if err != nil {
 		return "", err
+	}
+	return filepath.Base(loaded.Folder), nil
+}
+
+// Load reads the SOP in the folder that Locate names.
+func (a *Author) Load(name string) (*sopfile.Loaded, error) {
+	if err := CheckName(name); err != nil {
+		return nil, err
 	}
 	folder := name
 	if _, err := os.Lstat(a.path(name)); errors.Is(err, fs.ErrNotExist) {
 		holder, err := a.holder(name, "")
 		if err != nil {
-			return "", err
+			return nil, err
 		}
 		if holder == nil {
-			return "", Unknown.Errorf("there is no SOP named %q in %s", name, a.root.Path)
+			return nil, Unknown.Errorf("there is no SOP named %q in %s", name, a.root.Path)
 		}
 		folder = filepath.Base(holder.Folder)
 	}
 	info, err := os.Lstat(a.path(folder))
-	switch {
-	case err != nil:
-		return "", err
-	case !info.IsDir():
-		return "", Invalid.Errorf("%s is a symbolic link or a file, and only a real folder of the root is changed", filepath.Join(a.root.Path, folder))
-	case a.root.Load(folder, a.mode) == nil:
-		return "", Unknown.Errorf("%s holds no SOP", filepath.Join(a.root.Path, folder))
-	}
-	return folder, nil
-}
-
-// Load reads the SOP that Locate finds.
-func (a *Author) Load(name string) (*sopfile.Loaded, error) {
-	folder, err := a.Locate(name)
 	if err != nil {
 		return nil, err
+	}
+	if !info.IsDir() {
+		return nil, Invalid.Errorf("%s is a symbolic link or a file, and only a real folder of the root is changed", filepath.Join(a.root.Path, folder))
 	}
 	if loaded := a.root.Load(folder, a.mode); loaded != nil {
 		return loaded, nil
 	}
-	return nil, Unknown.Errorf("the SOP %q was removed meanwhile", name)
+	return nil, Unknown.Errorf("%s holds no SOP", filepath.Join(a.root.Path, folder))
 }
 
 // holder returns the SOP that is the same object as one of this name would be, in any folder but except.

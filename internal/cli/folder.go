@@ -17,6 +17,7 @@ import (
 	"github.com/sop-operator/sop-operator/internal/configfile"
 	"github.com/sop-operator/sop-operator/internal/settings"
 	"github.com/sop-operator/sop-operator/internal/sopfile"
+	"github.com/sop-operator/sop-operator/internal/suggest"
 	"github.com/sop-operator/sop-operator/internal/validate"
 )
 
@@ -90,7 +91,7 @@ func (f *folder) locate(cmd *cobra.Command) error {
 func (f *folder) read(cmd *cobra.Command) (sopfile.Tree, error) {
 	tree, err := f.Load()
 	if f.sops = tree.SOPs; err == nil {
-		fmt.Fprintf(stderr(cmd), "Read %s from %s\n", plural(len(f.sops), "SOP"), f.Dir)
+		fmt.Fprintf(stderr(cmd), "Read %s from %s\n", suggest.Count(len(f.sops), "SOP"), f.Dir)
 	}
 	if len(f.sops) == 0 {
 		f.pointAtOlderFolders(cmd)
@@ -107,7 +108,7 @@ func (f *folder) read(cmd *cobra.Command) (sopfile.Tree, error) {
 func (f *folder) pointAtOlderFolders(cmd *cobra.Command) {
 	for _, dir := range f.config.OlderDirs(f.configPaths[0]) {
 		if tree, _ := sopfile.LoadTree(dir, f.Settings.DefaultExecutionMode); len(tree.SOPs) > 0 {
-			fmt.Fprintf(stderr(cmd), "%s holds %s, where an earlier ZeroClaw kept them; move them to %s\n", dir, plural(len(tree.SOPs), "SOP"), f.Dir)
+			fmt.Fprintf(stderr(cmd), "%s holds %s, where an earlier ZeroClaw kept them; move them to %s\n", dir, suggest.Count(len(tree.SOPs), "SOP"), f.Dir)
 		}
 	}
 }
@@ -153,7 +154,7 @@ func countInvalid(sops []*sopfile.Loaded) error {
 		invalid += min(len(sop.Errors), 1)
 	}
 	if invalid > 0 {
-		return fmt.Errorf("found errors in %s", plural(invalid, "SOP"))
+		return fmt.Errorf("found errors in %s", suggest.Count(invalid, "SOP"))
 	}
 	return nil
 }

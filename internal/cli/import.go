@@ -17,6 +17,7 @@ import (
 	"github.com/sop-operator/sop-operator/internal/definition"
 	"github.com/sop-operator/sop-operator/internal/foldersync"
 	"github.com/sop-operator/sop-operator/internal/sopfile"
+	"github.com/sop-operator/sop-operator/internal/suggest"
 )
 
 func importCommand() *cobra.Command {
@@ -58,7 +59,7 @@ func importCommand() *cobra.Command {
 			for _, result := range results {
 				fmt.Fprintf(w, "%s: %s\n", result.Folder, result.Action)
 			}
-			fmt.Fprintf(w, "%s of the namespace %s in %s\n", plural(len(results), "SOP"), c.Namespace, f.Dir)
+			fmt.Fprintf(w, "%s of the namespace %s in %s\n", suggest.Count(len(results), "SOP"), c.Namespace, f.Dir)
 		}), err)
 	})
 	f.register(cmd)

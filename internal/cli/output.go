@@ -101,13 +101,6 @@ func section(w io.Writer, heading, text string) {
 	}
 }
 
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 // choice is a flag that takes one of a few words.
 type choice struct {
 	value string

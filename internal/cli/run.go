@@ -46,7 +46,7 @@ func runCommand() *cobra.Command {
 		}
 		found := &v1alpha1.SOP{}
 		if len(fields) > 0 {
-			if err := c.Get(cmd.Context(), c.Key(definition.Referent(args[0])), found); client.IgnoreNotFound(err) != nil {
+			if found, err = c.SOP(cmd.Context(), definition.Referent(args[0])); client.IgnoreNotFound(err) != nil {
 				return fmt.Errorf("reading the contract that types -p: %w", err)
 			}
 		}

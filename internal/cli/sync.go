@@ -10,6 +10,7 @@ import (
 
 	"github.com/sop-operator/sop-operator/internal/cluster"
 	"github.com/sop-operator/sop-operator/internal/foldersync"
+	"github.com/sop-operator/sop-operator/internal/suggest"
 )
 
 func syncCommand() *cobra.Command {
@@ -54,7 +55,7 @@ others are applied all the same.`,
 			}
 		}
 		if failed > 0 {
-			err = fmt.Errorf("%s could not be synced", plural(failed, "SOP"))
+			err = fmt.Errorf("%s could not be synced", suggest.Count(failed, "SOP"))
 		} else if len(tree.SOPs) == 0 && err == nil {
 			err = fmt.Errorf("%s is empty; nothing is pruned", f.Dir)
 		}
@@ -76,5 +77,5 @@ func printChanges(w io.Writer, changes []foldersync.Change, dryRun bool) {
 		}
 	}
 	table(w, rows...)
-	fmt.Fprintf(w, "%s unchanged%s\n", plural(len(changes)-len(rows), "SOP"), map[bool]string{true: " (dry run: nothing was stored)"}[dryRun])
+	fmt.Fprintf(w, "%s unchanged%s\n", suggest.Count(len(changes)-len(rows), "SOP"), map[bool]string{true: " (dry run: nothing was stored)"}[dryRun])
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/sop-operator/sop-operator/internal/simulate"
 	"github.com/sop-operator/sop-operator/internal/sopfile"
 	"github.com/sop-operator/sop-operator/internal/soptest"
+	"github.com/sop-operator/sop-operator/internal/suggest"
 	"github.com/sop-operator/sop-operator/internal/textfile"
 )
 
@@ -75,15 +76,15 @@ simulate takes them, and what it expects:
 			for _, suite := range suites {
 				p.suite(suite, verbose, only == "")
 			}
-			fmt.Fprintf(w, "\n%d of %s passed\n", total-failed, plural(total, "test"))
+			fmt.Fprintf(w, "\n%d of %s passed\n", total-failed, suggest.Count(total, "test"))
 		})
 		switch err = errors.Join(err, requireValid(cmd, sops...)); {
 		case failed > 0:
-			return errors.Join(err, fmt.Errorf("%s failed", plural(failed, "test")))
+			return errors.Join(err, fmt.Errorf("%s failed", suggest.Count(failed, "test")))
 		case total == 0 && only != "":
 			return errors.Join(err, fmt.Errorf("no test has %q in its name", only))
 		case complete && incomplete > 0:
-			return errors.Join(err, fmt.Errorf("the tests leave parts of %s unreached", plural(incomplete, "SOP")))
+			return errors.Join(err, fmt.Errorf("the tests leave parts of %s unreached", suggest.Count(incomplete, "SOP")))
 		}
 		return err
 	})
@@ -156,7 +157,7 @@ func (p painter) suite(suite suiteResult, verbose, withCoverage bool) {
 		}
 	}
 	if c := suite.Coverage; withCoverage {
-		p.printf(plain, "  reached %d of %s, and %d of %d branches\n", c.Steps-len(c.MissedSteps), plural(c.Steps, "step"), c.Branches-len(c.MissedBranches), c.Branches)
+		p.printf(plain, "  reached %d of %s, and %d of %d branches\n", c.Steps-len(c.MissedSteps), suggest.Count(c.Steps, "step"), c.Branches-len(c.MissedBranches), c.Branches)
 		for _, step := range c.MissedSteps {
 			p.printf(yellow, "  not reached: ")
 			p.printf(plain, "step %s (%s)\n", step.ID, oneLine(step.Label))

@@ -11,6 +11,7 @@ import (
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
 	"github.com/sop-operator/sop-operator/internal/approval"
 	"github.com/sop-operator/sop-operator/internal/sopfile"
+	"github.com/sop-operator/sop-operator/internal/suggest"
 	"github.com/sop-operator/sop-operator/internal/validate"
 	"github.com/sop-operator/sop-operator/internal/work"
 )
@@ -57,7 +58,7 @@ routes are checked against it too.`,
 			}
 		})
 		if err = cmp.Or(err, countInvalid(sops)); err == nil && strict && warnings > 0 {
-			err = fmt.Errorf("found %s, and --strict allows none", plural(warnings, "warning"))
+			err = fmt.Errorf("found %s, and --strict allows none", suggest.Count(warnings, "warning"))
 		}
 		return err
 	})
@@ -92,9 +93,9 @@ func annotate(w io.Writer, severity validate.Severity, findings []sopfile.Findin
 func verdictOn(sop *sopfile.Loaded) string {
 	switch {
 	case len(sop.Errors) > 0:
-		return "invalid, " + plural(len(sop.Errors), "error")
+		return "invalid, " + suggest.Count(len(sop.Errors), "error")
 	case len(sop.Warnings) > 0:
-		return "valid, " + plural(len(sop.Warnings), "warning")
+		return "valid, " + suggest.Count(len(sop.Warnings), "warning")
 	}
 	return "valid"
 }

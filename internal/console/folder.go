@@ -13,14 +13,15 @@ import (
 	"github.com/sop-operator/sop-operator/internal/authoring"
 	"github.com/sop-operator/sop-operator/internal/simulate"
 	"github.com/sop-operator/sop-operator/internal/sopfile"
+	"github.com/sop-operator/sop-operator/internal/suggest"
 )
 
 func validity(sop *sopfile.Loaded) badge {
 	switch {
 	case len(sop.Errors) > 0:
-		return badge{bad, count(len(sop.Errors), "error")}
+		return badge{bad, suggest.Count(len(sop.Errors), "error")}
 	case len(sop.Warnings) > 0:
-		return badge{waiting, count(len(sop.Warnings), "warning")}
+		return badge{waiting, suggest.Count(len(sop.Warnings), "warning")}
 	}
 	return badge{good, "Valid"}
 }

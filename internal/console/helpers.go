@@ -2,7 +2,6 @@ package console
 
 import (
 	"cmp"
-	"fmt"
 	"html/template"
 	"maps"
 	"net/url"
@@ -20,6 +19,7 @@ import (
 	"github.com/sop-operator/sop-operator/internal/graph"
 	"github.com/sop-operator/sop-operator/internal/jsonvalue"
 	"github.com/sop-operator/sop-operator/internal/notice"
+	"github.com/sop-operator/sop-operator/internal/suggest"
 )
 
 var helpers = template.FuncMap{
@@ -27,14 +27,7 @@ var helpers = template.FuncMap{
 	"queuedAt": admission.QueuedAt, "trigger": graph.DescribeTrigger, "referent": definition.Referent, "decided": notice.Decided, "voter": notice.Voter,
 	"join": strings.Join, "base": filepath.Base, "escape": url.PathEscape,
 	"stored": func(field *apiextensionsv1.JSON) []entry { return entries(jsonvalue.FromField(field)) },
-	"count":  count,
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
+	"count":  suggest.Count,
 }
 
 // entry is a field of a user's JSON, or all of it if it is no object.

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -36,12 +37,15 @@ type page struct {
 
 type view func(*http.Request) (page, error)
 
-var templates = template.Must(template.New("").Funcs(helpers).ParseFS(assets, "templates/*.html"))
+// templates are parsed at first use, since every command of the CLI links this package.
+var templates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(helpers).ParseFS(assets, "templates/*.html"))
+})
 
 // render spells out control characters and those that turn the direction of text, so that what is approved is what was read.
 func render[Data any](name, title string, data Data) (page, error) {
 	var text strings.Builder
-	err := templates.ExecuteTemplate(&text, name, data)
+	err := templates().ExecuteTemplate(&text, name, data)
 	return page{title, template.HTML(untrusted.Text(text.String()))}, err
 }
 

@@ -70,13 +70,8 @@ func (s *Server) sops(r *http.Request) (page, error) {
 	return render("sops", "SOPs", sopList{Search: search, Rows: paginate(rows, r.URL, "page")})
 }
 
-func (s *Server) readSOP(ctx context.Context, name string) (*v1alpha1.SOP, error) {
-	sop := &v1alpha1.SOP{}
-	return sop, s.Cluster.Get(ctx, s.Cluster.Key(name), sop)
-}
-
 func (s *Server) sop(r *http.Request) (page, error) {
-	sop, errSOP := s.readSOP(r.Context(), r.PathValue("name"))
+	sop, errSOP := s.Cluster.SOP(r.Context(), r.PathValue("name"))
 	settings, err := cluster.Settings(r.Context(), s.Cluster, s.Cluster.Namespace)
 	if err := cmp.Or(errSOP, err); err != nil {
 		return page{}, err
@@ -92,14 +87,14 @@ func (s *Server) sop(r *http.Request) (page, error) {
 		Runs          int
 	}{sop, cmp.Or(sop.Spec.Name, sop.Name), sop.Annotations[v1alpha1.AnnotationCommit], checks(sop), nil, recent[:min(len(recent), 5)], len(recent)}
 	// One that was stored while the webhook was away may be anything.
-	if !slices.ContainsFunc(validate.SOP(sop.Spec, settings.DefaultExecutionMode), func(f validate.Finding) bool { return f.Severity == validate.Error }) {
+	if len(validate.SOP(sop.Spec, settings.DefaultExecutionMode).Of(validate.Error)) == 0 {
 		v.Runbook = runbookOf(sop.Spec, settings.DefaultExecutionMode)
 	}
 	return render("sop", v.Title, v)
 }
 
 func (s *Server) start(ctx context.Context, name string, values submission) (outcome, error) {
-	sop, err := s.readSOP(ctx, name)
+	sop, err := s.Cluster.SOP(ctx, name)
 	if err != nil {
 		return outcome{}, err
 	}

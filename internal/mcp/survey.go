@@ -101,7 +101,7 @@ func (s *server) status(ctx context.Context, _ *sdk.CallToolRequest, in statusAr
 	runs, err := s.runsOf(ctx, in.SOP)
 	if err == nil && in.SOP != "" && len(runs) == 0 {
 		// A wrong name must not read as an SOP that has never run.
-		err = s.Cluster.Get(ctx, s.Cluster.Key(definition.Referent(in.SOP)), &v1alpha1.SOP{})
+		_, err = s.Cluster.SOP(ctx, definition.Referent(in.SOP))
 	}
 	answer := survey{Runs: []summary{}}
 	for i := range runs {

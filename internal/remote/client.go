@@ -36,6 +36,12 @@ func (c *Client) Key(name string) client.ObjectKey {
 	return client.ObjectKey{Namespace: c.Namespace, Name: name}
 }
 
+// SOP reads one by the name of its object.
+func (c *Client) SOP(ctx context.Context, name string) (*v1alpha1.SOP, error) {
+	sop := &v1alpha1.SOP{}
+	return sop, c.Get(ctx, c.Key(name), sop)
+}
+
 // Run reads one.
 func (c *Client) Run(ctx context.Context, name string) (*v1alpha1.SOPRun, error) {
 	run := &v1alpha1.SOPRun{}

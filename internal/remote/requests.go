@@ -20,7 +20,7 @@ import (
 func (c *Client) Start(ctx context.Context, sop string, payload any) (*v1alpha1.SOPRun, error) {
 	object := definition.Referent(sop)
 	// Whoever may create runs but not read SOPs learns of a wrong name from the run.
-	if apierrors.IsNotFound(c.Get(ctx, c.Key(object), &v1alpha1.SOP{})) {
+	if _, err := c.SOP(ctx, object); apierrors.IsNotFound(err) {
 		return nil, fmt.Errorf("the SOP %.300q was not found in the namespace %s", sop, c.Namespace)
 	}
 	run := &v1alpha1.SOPRun{

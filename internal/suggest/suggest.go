@@ -1,4 +1,4 @@
-// Package suggest finds what a misspelt word was meant to be.
+// Package suggest finds words for messages: what a misspelt one was meant to be, lists and counts.
 package suggest
 
 import (
@@ -36,6 +36,14 @@ func List[T ~string](choices []T) string {
 		text.WriteString(string(choice))
 	}
 	return text.String()
+}
+
+// Count spells out "1 step" or "2 steps".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 // OneOf returns an error that lists the choices unless value is among them.

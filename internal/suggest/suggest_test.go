@@ -32,3 +32,11 @@ func TestOneOf(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestCount(t *testing.T) {
+	for n, want := range []string{"0 steps", "1 step", "2 steps"} {
+		if got := Count(n, "step"); got != want {
+			t.Errorf("Count(%d) = %q, want %q", n, got, want)
+		}
+	}
+}

@@ -98,8 +98,8 @@ func (w Workshop) target(ctx context.Context, name string) (target *sopfile.Load
 		err = w.Folder.Edit(ctx, func(a *authoring.Author) (err error) { target, err = targetIn(a, name); return err })
 		return target, err
 	}
-	sop := &v1alpha1.SOP{}
-	if err := w.Cluster.Get(ctx, w.Cluster.Key(definition.ObjectName(name)), sop); err != nil {
+	sop, err := w.Cluster.SOP(ctx, definition.ObjectName(name))
+	if err != nil {
 		return nil, client.IgnoreNotFound(err)
 	}
 	files, err := sopfile.Render(sop)
