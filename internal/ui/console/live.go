@@ -17,7 +17,6 @@ import (
 	"github.com/sop-operator/sop-operator/internal/kube/changes"
 	"github.com/sop-operator/sop-operator/internal/kube/userclient"
 	"github.com/sop-operator/sop-operator/internal/source/httpapi"
-	"github.com/sop-operator/sop-operator/internal/value/untrusted"
 )
 
 // live follows the namespace. It keeps of each object only what a list shows; the view of one reads it whole.
@@ -25,6 +24,8 @@ type live struct {
 	runs      mirror[*v1alpha1.SOPRun]
 	approvals mirror[*v1alpha1.SOPApproval]
 	sops      mirror[*v1alpha1.SOP]
+	// freezes are no part of problem, since a role from before there were freezes does not list them.
+	freezes mirror[*v1alpha1.SOPFreeze]
 
 	user         atomic.Pointer[string]
 	probeFailure atomic.Pointer[error]
@@ -32,22 +33,15 @@ type live struct {
 	changes      changes.Notifier
 }
 
-const (
-	excerptLength = 300
-	probeInterval = 5 * time.Second
-)
+const probeInterval = 5 * time.Second
 
 func (l *live) start(ctx context.Context, c *userclient.Client) {
 	// The page says when a watch fails.
 	ctx = klog.NewContext(ctx, logr.Discard())
 	l.runs.start(ctx, c.Source(&v1alpha1.SOPRunList{}, nil), &v1alpha1.SOPRun{}, l.changed, trimRun)
-	l.approvals.start(ctx, c.Source(&v1alpha1.SOPApprovalList{}, nil), &v1alpha1.SOPApproval{}, l.changed, func(a *v1alpha1.SOPApproval) {
-		a.Spec.Draft, a.Spec.Plan, a.Spec.Votes, a.Spec.Prompt = nil, nil, nil, untrusted.Clip(a.Spec.Prompt, excerptLength)
-		a.Spec.Preview, a.Spec.PreviewChange = "", ""
-	})
-	l.sops.start(ctx, c.Source(&v1alpha1.SOPList{}, nil), &v1alpha1.SOP{}, l.changed, func(sop *v1alpha1.SOP) {
-		sop.Spec.Steps, sop.Spec.Preamble, sop.Status.KeysFinishedAt = nil, "", nil
-	})
+	l.approvals.start(ctx, c.Source(&v1alpha1.SOPApprovalList{}, nil), &v1alpha1.SOPApproval{}, l.changed, trimApproval)
+	l.sops.start(ctx, c.Source(&v1alpha1.SOPList{}, nil), &v1alpha1.SOP{}, l.changed, trimSOP)
+	l.freezes.start(ctx, c.Source(&v1alpha1.SOPFreezeList{}, nil), &v1alpha1.SOPFreeze{}, l.changed, func(*v1alpha1.SOPFreeze) {})
 	go wait.UntilWithContext(ctx, func(ctx context.Context) { l.probe(ctx, c) }, probeInterval)
 }
 
@@ -63,18 +57,6 @@ func (l *live) probe(ctx context.Context, c *userclient.Client) {
 	}
 	if name, err := c.User(ctx); err == nil {
 		l.user.Store(&name)
-	}
-}
-
-func trimRun(run *v1alpha1.SOPRun) {
-	spec, status := run.Spec, run.Status
-	run.Spec = v1alpha1.SOPRunSpec{SOP: spec.SOP, QueuedAt: spec.QueuedAt, Requester: spec.Requester, Trigger: v1alpha1.RunTrigger{Source: spec.Trigger.Source}}
-	run.Spec.Parent = spec.Parent
-	run.Status = v1alpha1.SOPRunStatus{
-		Phase: status.Phase, Reason: status.Reason, Message: untrusted.Clip(status.Message, excerptLength), StartedAt: status.StartedAt, FinishedAt: status.FinishedAt,
-	}
-	if open := status.Attempt; open != nil {
-		run.Status.Attempt = &v1alpha1.Attempt{Driver: open.Driver, StartedAt: open.StartedAt, Child: open.Child, ChildUID: open.ChildUID}
 	}
 }
 

@@ -39,12 +39,16 @@ type Server struct {
 	// Token opens everything but the empty page.
 	Token    string
 	listener net.Listener
-	live     live
+	live     *live
+	// link goes before "#/" in a link to a page of this namespace. It is empty on the pages of one namespace.
+	link string
+	// others are the namespaces of a page that covers several. Such a page has no Cluster of its own.
+	others []*Server
 }
 
 // New returns a server for a listener on loopback.
 func New(listener net.Listener, options Options) *Server {
-	return &Server{Options: options, Token: rand.Text(), listener: listener}
+	return &Server{Options: options, Token: rand.Text(), listener: listener, live: &live{}}
 }
 
 // URL has the token in its fragment, which a browser sends to nobody.
@@ -73,37 +77,8 @@ func (s *Server) Serve(ctx context.Context) error {
 }
 
 func (s *Server) routes() http.Handler {
-	private := http.NewServeMux()
+	private := s.pages()
 	authoringapi.Register(private, s.Folder)
-	private.HandleFunc("GET /changes", s.live.awaitChange)
-	view := func(pattern string, in section, show view) { private.Handle("GET /views"+pattern, s.show(in, show)) }
-	act := func(pattern string, w write) {
-		private.Handle("POST /actions"+pattern, perform(w.once))
-		private.Handle("POST /outcomes"+pattern, perform(w.lookUp))
-	}
-	view("/", "", notFound)
-	if s.Cluster != nil {
-		view("/{$}", inInbox, s.inbox)
-		view("/approvals/{name}", inInbox, s.approval)
-		view("/runs", inRuns, s.runs)
-		view("/runs/{name}", inRuns, s.run)
-		view("/runs/{name}/resume", inRuns, s.resumeForm)
-		view("/sops", inSOPs, s.sops)
-		view("/sops/{name}", inSOPs, s.sop)
-		act("/approvals/{name}", write{send: s.vote, find: s.findVote})
-		act("/runs/{name}/report", write{send: s.report, find: s.findReport})
-		act("/runs/{name}/cancel", write{send: s.cancel, find: s.findCancel})
-		act("/runs/{name}/resume", write{send: s.resume, find: s.findResume})
-		act("/sops/{name}/start", write{send: s.start, find: s.findStart})
-	} else {
-		view("/{$}", inFolder, s.folder)
-	}
-	if s.Folder != nil {
-		view("/folder", inFolder, s.folder)
-		view("/folder/{name}", inFolder, s.draft)
-		private.Handle("POST /actions/folder/{name}/simulate", perform(s.simulate))
-	}
-
 	static, err := fs.Sub(assets, "static")
 	utilruntime.Must(err)
 	routes := http.NewServeMux()
@@ -145,4 +120,12 @@ func guard(next http.Handler) http.Handler {
 		}
 		next.ServeHTTP(w, r)
 	})
+}
+
+// namespaces returns those that a list covers.
+func (s *Server) namespaces() []*Server {
+	if s.Cluster != nil {
+		return []*Server{s}
+	}
+	return s.others
 }
