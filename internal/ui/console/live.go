@@ -83,3 +83,21 @@ func (l *live) problem() error {
 	probed := *cmp.Or(l.probeFailure.Load(), new(error))
 	return cmp.Or(probed, l.runs.problem(), l.approvals.problem(), l.sops.problem())
 }
+
+// version grows with each change in the namespaces that the page covers.
+func (s *Server) version() (sum int64) {
+	for _, namespace := range s.namespaces() {
+		sum += namespace.live.version.Load()
+	}
+	return sum
+}
+
+// problem says why what the page shows may be out of date.
+func (s *Server) problem() error {
+	for _, namespace := range s.namespaces() {
+		if err := namespace.live.problem(); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -44,6 +44,8 @@ type Server struct {
 	link string
 	// others are the namespaces of a page that covers several. Such a page has no Cluster of its own.
 	others []*Server
+	// account is nil on loopback, where nobody signs in.
+	account *Account
 }
 
 // New returns a server for a listener on loopback.
@@ -82,7 +84,7 @@ func (s *Server) routes() http.Handler {
 	static, err := fs.Sub(assets, "static")
 	utilruntime.Must(err)
 	routes := http.NewServeMux()
-	for _, pattern := range []string{"/{$}", "/console.css", "/console.js", "/scripts/{file}", "/icon.svg"} {
+	for _, pattern := range []string{"/{$}", "/console.css", "/console.js", "/scripts/{file}", "/styles/{file}", "/icon.svg"} {
 		routes.Handle("GET "+pattern, http.FileServerFS(static))
 	}
 	routes.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
