@@ -13,3 +13,8 @@ var Manifests embed.FS
 //
 //go:embed archive/*.yaml
 var Archive embed.FS
+
+// Console holds the RBAC of the hosted console, which is optional. It has the bindings of both modes.
+//
+//go:embed console/*.yaml
+var Console embed.FS

@@ -4,8 +4,9 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 files=charts/sop-operator/files
-rm -rf $files && mkdir -p $files/{archive,crds,policy,roles}
+rm -rf $files && mkdir -p $files/{archive,console,crds,policy,roles}
 cp config/archive/*.yaml $files/archive
+cp config/console/*.yaml $files/console
 cp config/crd/bases/*.yaml $files/crds
 cp config/policy/*.yaml $files/policy
 cp config/rbac/*_role*.yaml $files/roles
