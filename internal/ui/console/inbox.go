@@ -12,28 +12,49 @@ import (
 func isOpen(a *v1alpha1.SOPApproval) bool    { return a.Status.Phase == v1alpha1.ApprovalPending }
 func awaitsReport(run *v1alpha1.SOPRun) bool { return engine.AwaitsReport(&run.Status) }
 
+type inboxView struct {
+	Search    string
+	Approvals listing[listedApproval]
+	Tasks     listing[listedRun]
+	Unread    []unreadNamespace
+}
+
 // inbox has what waits for people, the longest waiting first.
 func (s *Server) inbox(r *http.Request) (page, error) {
 	search := r.FormValue("q")
-	approvals, err := s.live.approvals.items(r.Context(), func(a *v1alpha1.SOPApproval) bool {
-		return isOpen(a) && matches(search, a.Name, a.Spec.SOP, a.Spec.Title, a.Spec.Policy, a.Spec.Requester)
+	all, err := s.gather(r.Context(), func(run *v1alpha1.SOPRun) bool {
+		return awaitsReport(run) && matches(search, run.Namespace, run.Name, run.Status.Message, run.Spec.Requester)
 	})
 	if err != nil {
 		return page{}, err
 	}
-	tasks, err := s.live.runs.items(r.Context(), func(run *v1alpha1.SOPRun) bool {
-		return awaitsReport(run) && matches(search, run.Name, run.Status.Message, run.Spec.Requester)
+	approvals := slices.DeleteFunc(all.approvals, func(a listedApproval) bool {
+		spec := a.Spec
+		return !matches(search, a.Namespace, a.Name, spec.SOP, spec.Title, spec.Prompt, spec.Policy, spec.Requester)
 	})
-	if err != nil {
-		return page{}, err
+	slices.SortFunc(approvals, longestWaitingFirst)
+	slices.SortStableFunc(all.runs, func(a, b listedRun) int { return newestFirst(b.SOPRun, a.SOPRun) })
+	return render("inbox", "Inbox", inboxView{
+		Search:    search,
+		Approvals: paginate(approvals, r.URL, "page"),
+		Tasks:     paginate(all.runs, r.URL, "tasks"),
+		Unread:    all.unread,
+	})
+}
+
+func longestWaitingFirst(a, b listedApproval) int {
+	return cmp.Or(
+		a.CreationTimestamp.Compare(b.CreationTimestamp.Time),
+		cmp.Compare(a.Namespace, b.Namespace),
+		cmp.Compare(a.Name, b.Name),
+	)
+}
+
+// waiting counts what the inbox has.
+func (s *Server) waiting() (count int) {
+	for _, namespace := range s.namespaces() {
+		count += len(namespace.live.approvals.known(isOpen))
+		count += len(namespace.live.runs.known(awaitsReport))
 	}
-	slices.SortFunc(approvals, func(a, b *v1alpha1.SOPApproval) int {
-		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
-	})
-	slices.SortFunc(tasks, func(a, b *v1alpha1.SOPRun) int { return newestFirst(b, a) })
-	return render("inbox", "Inbox", struct {
-		Search    string
-		Approvals listing[*v1alpha1.SOPApproval]
-		Tasks     listing[*v1alpha1.SOPRun]
-	}{search, paginate(approvals, r.URL, "page"), paginate(tasks, r.URL, "tasks")})
+	return count
 }

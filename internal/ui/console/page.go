@@ -22,10 +22,11 @@ import (
 type section string
 
 const (
-	inInbox  section = "inbox"
-	inRuns   section = "runs"
-	inSOPs   section = "sops"
-	inFolder section = "folder"
+	inInbox    section = "inbox"
+	inOverview section = "overview"
+	inRuns     section = "runs"
+	inSOPs     section = "sops"
+	inFolder   section = "folder"
 )
 
 // page is a view's title and content.
@@ -54,19 +55,43 @@ type frame struct {
 	Section         section
 	Namespace, User string
 	Dir             string
+	HasInbox        bool
 	Waiting         int
+	// Account is set in the hosted console, and Others on its page for all namespaces.
+	Account *Account
+	Others  []namespaceLink
 	// Problem says why the page, or the one that the browser still shows, may be out of date.
 	Problem string
+}
+
+type namespaceLink struct{ Name, Link string }
+
+// newFrame returns the navigation around a page.
+func (s *Server) newFrame(in section) frame {
+	f := frame{Section: in, HasInbox: !s.isFolderOnly(), Waiting: s.waiting(), Account: s.account}
+	if s.Folder != nil {
+		f.Dir = s.Folder.Dir
+	}
+	if s.Cluster != nil {
+		f.Namespace = s.Cluster.Namespace
+	}
+	if s.Cluster != nil && s.account == nil {
+		f.User = *cmp.Or(s.live.user.Load(), new(""))
+	}
+	for _, other := range s.others {
+		f.Others = append(f.Others, namespaceLink{other.Cluster.Namespace, other.link})
+	}
+	return f
 }
 
 func (s *Server) show(in section, build view) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		// From before the reads, so that no change is missed.
-		w.Header().Set("Console-Version", strconv.FormatInt(s.live.version.Load(), 10))
+		w.Header().Set("Console-Version", strconv.FormatInt(s.version(), 10))
 		ctx, cancel := context.WithTimeout(r.Context(), httpapi.Patience)
 		defer cancel()
-		f, status := frame{Section: in}, http.StatusOK
 		content, err := build(r.WithContext(ctx))
+		f, status := s.newFrame(in), http.StatusOK
 		f.page = content
 		if err != nil {
 			f.page, status = errorPage(err)
@@ -74,15 +99,8 @@ func (s *Server) show(in section, build view) http.HandlerFunc {
 		if status == http.StatusServiceUnavailable {
 			f.Problem = explain(err)
 		}
-		if s.Folder != nil {
-			f.Dir = s.Folder.Dir
-		}
-		if s.Cluster != nil {
-			f.Namespace, f.User = s.Cluster.Namespace, *cmp.Or(s.live.user.Load(), new(""))
-			f.Waiting = len(s.live.approvals.known(isOpen)) + len(s.live.runs.known(awaitsReport))
-			if problem := s.live.problem(); problem != nil && err == nil && in != inFolder {
-				f.Problem = explain(problem)
-			}
+		if problem := s.problem(); problem != nil && err == nil && in != inFolder {
+			f.Problem = explain(problem)
 		}
 		whole, err := render("frame", "", f)
 		if err != nil {

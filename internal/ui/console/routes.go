@@ -3,6 +3,7 @@ package console
 import "net/http"
 
 // pages returns the views and actions of one namespace, of a folder, or of both.
+// A server with neither has the lists that cover several namespaces.
 func (s *Server) pages() *http.ServeMux {
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /changes", s.live.awaitChange)
@@ -12,8 +13,13 @@ func (s *Server) pages() *http.ServeMux {
 		routes.Handle("POST /outcomes"+pattern, perform(w.lookUp))
 	}
 	view("/", "", notFound)
-	if s.Cluster != nil {
+	if s.isFolderOnly() {
+		view("/{$}", inFolder, s.folder)
+	} else {
 		view("/{$}", inInbox, s.inbox)
+		view("/overview", inOverview, s.overview)
+	}
+	if s.Cluster != nil {
 		view("/approvals/{name}", inInbox, s.approval)
 		view("/runs", inRuns, s.runs)
 		view("/runs/{name}", inRuns, s.run)
@@ -25,8 +31,6 @@ func (s *Server) pages() *http.ServeMux {
 		act("/runs/{name}/cancel", write{send: s.cancel, find: s.findCancel})
 		act("/runs/{name}/resume", write{send: s.resume, find: s.findResume})
 		act("/sops/{name}/start", write{send: s.start, find: s.findStart})
-	} else {
-		view("/{$}", inFolder, s.folder)
 	}
 	if s.Folder != nil {
 		view("/folder", inFolder, s.folder)
@@ -36,3 +40,5 @@ func (s *Server) pages() *http.ServeMux {
 
 	return routes
 }
+
+func (s *Server) isFolderOnly() bool { return s.Cluster == nil && s.Folder != nil }
