@@ -27,6 +27,14 @@ debian() {
     echo "$prefix/$2"
 }
 
+# npm_package NAME prints the folder where it has installed what hack/tools pins. npm is beside node, or on the PATH.
+npm_package() {
+  local prefix=$bin/npm/$1
+  [[ -x $bin/services/node ]] && mkdir -p "$prefix" && cp "hack/tools/$1"/package*.json "$prefix" &&
+    (cd "$prefix" && PATH=$(dirname "$(readlink "$bin/services/node")"):$PATH npm ci --ignore-scripts --no-audit --no-fund) >&2 &&
+    echo "$prefix"
+}
+
 helm4() {
   conda kubernetes-helm=4.2 bin/helm || { GOBIN=$bin go install helm.sh/helm/v4/cmd/helm@v4.2.0 >&2 && echo "$bin/helm"; }
 }
@@ -34,6 +42,10 @@ helm4() {
 # A browser needs too much of the system to be unpacked beside it.
 browser() {
   command -v chromium-browser || command -v google-chrome || ls "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome" 2>/dev/null
+}
+
+other_firefox() {
+  command -v firefox-esr || ls /Applications/Firefox.app/Contents/MacOS/firefox 2>/dev/null
 }
 
 wanted=" $* " missing=0
@@ -58,6 +70,9 @@ provide initdb PostgreSQL conda postgresql=18 bin/initdb
 provide alertmanager "a real Alertmanager" module alertmanager github.com/prometheus/alertmanager/cmd/alertmanager
 provide mailpit e-mail conda mailpit=1.30 bin/mailpit
 provide chromium "the console in a browser" browser
+provide firefox "the console in Firefox" other_firefox
+provide node "the hosted console" conda nodejs=22 bin/node
+provide oidc-provider "the hosted console" npm_package oidc-provider
 provide helm "the chart" helm4
 provide promtool "the alert rules" debian prometheus usr/bin/promtool
 [[ $missing == 0 || -z ${SOP_REQUIRE_SERVICES:-} ]]

@@ -37,6 +37,8 @@ var (
 type Options struct {
 	// LeaderElect has the manager run its controllers only while it holds the Lease.
 	LeaderElect bool
+	// Prepare starts what the API server depends on, until ctx ends, and returns more flags for it.
+	Prepare func(ctx context.Context) (serverFlags []string, err error)
 }
 
 // Main is the TestMain of a package: it starts the cluster, runs the tests, and exits.
@@ -66,7 +68,16 @@ func runTests(ctx context.Context, m *testing.M, options Options) error {
 		return err
 	}
 
-	Plane, err = devcluster.StartControlPlane(ctx, filepath.Join(Scratch, "state"), users)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var serverFlags []string
+	if options.Prepare != nil {
+		serverFlags, err = options.Prepare(ctx)
+		if err != nil {
+			return err
+		}
+	}
+	Plane, err = devcluster.StartControlPlane(ctx, filepath.Join(Scratch, "state"), users, serverFlags...)
 	if err != nil {
 		return err
 	}

@@ -39,14 +39,18 @@ type ControlPlane struct {
 	address     string
 	certificate []byte
 	tokens      map[string]string
+	extraFlags  []string
 	lock        *flock.Flock
 	// stops end what was started, in the order of starting.
 	stops []func()
 }
 
 // StartControlPlane keeps its data in dir, and finds there what it stored before.
-func StartControlPlane(ctx context.Context, dir string, users []User) (_ *ControlPlane, err error) {
-	c := &ControlPlane{tokens: map[string]string{}}
+// extraFlags are more flags for the API server.
+func StartControlPlane(
+	ctx context.Context, dir string, users []User, extraFlags ...string,
+) (_ *ControlPlane, err error) {
+	c := &ControlPlane{tokens: map[string]string{}, extraFlags: extraFlags}
 	if c.dir, err = filepath.Abs(dir); err != nil {
 		return nil, err
 	}
@@ -118,7 +122,7 @@ func (c *ControlPlane) serverFlags(ctx context.Context, etcdPath string) []strin
 	if version, _ := exec.CommandContext(ctx, etcdPath, "--version").Output(); bytes.Contains(version, []byte("Version: 3.4.")) {
 		flags = append(flags, "--feature-gates=WatchList=false")
 	}
-	return flags
+	return append(flags, c.extraFlags...)
 }
 
 // Run keeps a program running until Stop, with its output in the logs.
