@@ -3,8 +3,10 @@ package scripted
 import (
 	"encoding/json"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -17,6 +19,8 @@ type Posted struct {
 	To, Thread, Text string
 	// Buttons has the data of each, by its label.
 	Buttons map[string]string
+	// Links has the address of each link or link button, by its label.
+	Links map[string]string
 	// Body is the whole request.
 	Body map[string]any
 }
@@ -147,10 +151,13 @@ func each(value any, keys ...string) (found []object) {
 	return found
 }
 
-// buttons is false where one's data is longer than the service allows.
+// buttons leaves out those that are links. It is false where one's data is longer than the service allows.
 func buttons(all []object, label, data string, longest int) (byLabel map[string]string, valid bool) {
 	byLabel = map[string]string{}
 	for _, button := range all {
+		if text(button, "url") != "" {
+			continue
+		}
 		if len(text(button, data)) > longest {
 			return nil, false
 		}
@@ -161,6 +168,23 @@ func buttons(all []object, label, data string, longest int) (byLabel map[string]
 		byLabel[name] = text(button, data)
 	}
 	return byLabel, true
+}
+
+// links returns the addresses of the elements that have one, by their labels.
+func links(all []object, label string) map[string]string {
+	byLabel := map[string]string{}
+	for _, element := range all {
+		if address := text(element, "url"); address != "" {
+			byLabel[text(element, label)] = address
+		}
+	}
+	return byLabel
+}
+
+// hasDottedHost is what Discord and Telegram ask of the address of a button.
+func hasDottedHost(address string) bool {
+	parsed, err := url.Parse(address)
+	return err == nil && strings.Contains(parsed.Hostname(), ".")
 }
 
 func units(text string) int { return len(utf16.Encode([]rune(text))) }

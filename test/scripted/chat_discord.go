@@ -3,6 +3,7 @@ package scripted
 import (
 	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -35,7 +36,8 @@ func discordShows(content string) string {
 }
 
 func discord(w http.ResponseWriter, r *http.Request, body object, wait int) *Posted {
-	shown, valid := buttons(each(body, "components", "components"), "label", "custom_id", 100)
+	components := each(body, "components", "components")
+	shown, valid := buttons(components, "label", "custom_id", 100)
 	for _, row := range each(body, "components") {
 		valid = valid && len(each(row, "components")) <= 5
 	}
@@ -47,11 +49,23 @@ func discord(w http.ResponseWriter, r *http.Request, body object, wait int) *Pos
 		reply(w, http.StatusUnauthorized, object{"message": "401: Unauthorized", "code": 0})
 	case strings.TrimSpace(content) == "" || units(content) > 2000 || !valid:
 		reply(w, http.StatusBadRequest, object{"message": "Invalid Form Body", "code": 50035})
+	case slices.ContainsFunc(components, hasBadDiscordURL):
+		problems := object{"url": object{"_errors": []object{{"code": "URL_TYPE_INVALID_URL"}}}}
+		reply(w, http.StatusBadRequest, object{"message": "Invalid Form Body", "code": 50035, "errors": problems})
 	default:
 		reply(w, http.StatusOK, object{"id": "1"})
-		return &Posted{To: r.PathValue("id"), Text: discordShows(content), Buttons: shown}
+		return &Posted{To: r.PathValue("id"), Text: discordShows(content), Buttons: shown, Links: links(components, "label")}
 	}
 	return nil
+}
+
+func hasBadDiscordURL(button object) bool {
+	const linkStyle, longestURL = 5.0, 512
+	address := text(button, "url")
+	if button["style"] != linkStyle {
+		return address != ""
+	}
+	return !hasDottedHost(address) || len(address) > longestURL || text(button, "custom_id") != ""
 }
 
 // discordDispatch withholds the text of a message that does not mention the bot, unless the session asked for all texts.

@@ -145,6 +145,10 @@ func slackBlocks(blocks []object) (shown string, labels map[string]string, valid
 			}
 		case "rich_text":
 			for _, part := range each(block, "elements", "elements") {
+				if text(part, "type") == "link" {
+					valid = valid && text(part, "url") != ""
+					continue
+				}
 				shown += text(part, "text")
 				valid = valid && text(part, "type") == "text" && text(part, "text") != ""
 			}
@@ -189,7 +193,13 @@ func slack(w http.ResponseWriter, r *http.Request, body object, wait int) *Poste
 		}
 		reply(w, status, answer)
 		shown = cmp.Or(shown, slackShows(text(body, "text")))
-		return &Posted{To: text(body, "channel"), Thread: text(body, "thread_ts"), Text: shown, Buttons: labels}
+		return &Posted{
+			To:      text(body, "channel"),
+			Thread:  text(body, "thread_ts"),
+			Text:    shown,
+			Buttons: labels,
+			Links:   links(each(body, "blocks", "elements", "elements"), "text"),
+		}
 	}
 	reply(w, status, object{"ok": false, "error": problem})
 	return nil

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,10 +17,13 @@ func telegram(w http.ResponseWriter, _ *http.Request, body object, wait int) *Po
 	refuse := func(description string) {
 		reply(w, http.StatusBadRequest, object{"ok": false, "error_code": 400, "description": "Bad Request: " + description})
 	}
-	shown, valid := buttons(each(body, "reply_markup", "inline_keyboard"), "text", "callback_data", 64)
+	keyboard := each(body, "reply_markup", "inline_keyboard")
+	shown, valid := buttons(keyboard, "text", "callback_data", 64)
 	switch message := text(body, "text"); {
 	case !valid:
 		refuse("BUTTON_DATA_INVALID")
+	case slices.ContainsFunc(keyboard, hasBadTelegramURL):
+		refuse("BUTTON_URL_INVALID")
 	case wait > 0:
 		reply(w, http.StatusTooManyRequests, object{
 			"ok": false, "error_code": 429, "description": "Too Many Requests", "parameters": object{"retry_after": wait},
@@ -33,12 +37,19 @@ func telegram(w http.ResponseWriter, _ *http.Request, body object, wait int) *Po
 	default:
 		reply(w, http.StatusOK, object{"ok": true, "result": object{"message_id": 1}})
 		posted := &Posted{To: text(body, "chat_id"), Text: strings.TrimSpace(telegramCleaning.Replace(message)), Buttons: shown}
+		posted.Links = links(keyboard, "text")
 		if topic, given := body["message_thread_id"]; given {
 			posted.Thread = fmt.Sprint(topic)
 		}
 		return posted
 	}
 	return nil
+}
+
+func hasBadTelegramURL(button object) bool {
+	address, isLink := button["url"].(string)
+	_, hasData := button["callback_data"]
+	return isLink && (hasData || !hasDottedHost(address))
 }
 
 func entitiesFit(entities []object, textLength int) bool {

@@ -19,6 +19,14 @@ type Alert struct {
 	Details  struct {
 		Text string `json:"text"`
 	} `json:"custom_details"`
+	// Links come from the event, and not from its payload.
+	Links []AlertLink `json:"-"`
+}
+
+// AlertLink is a link that PagerDuty shows with an alert.
+type AlertLink struct {
+	Href string `json:"href"`
+	Text string `json:"text"`
 }
 
 // PagerDuty is the Events API v2. Its integration key is Key.
@@ -30,10 +38,11 @@ type PagerDuty struct {
 }
 
 type pagerDutyEvent struct {
-	RoutingKey string `json:"routing_key"`
-	Action     string `json:"event_action"`
-	DedupKey   string `json:"dedup_key"`
-	Payload    Alert  `json:"payload"`
+	RoutingKey string      `json:"routing_key"`
+	Action     string      `json:"event_action"`
+	DedupKey   string      `json:"dedup_key"`
+	Payload    Alert       `json:"payload"`
+	Links      []AlertLink `json:"links"`
 }
 
 func (e pagerDutyEvent) valid() bool {
@@ -72,6 +81,7 @@ func (p *PagerDuty) enqueue(w http.ResponseWriter, r *http.Request) {
 	if event.Action == "resolve" {
 		delete(p.open, event.DedupKey)
 	} else if _, isOpen := p.open[event.DedupKey]; !isOpen {
+		event.Payload.Links = event.Links
 		p.open[event.DedupKey] = event.Payload
 	}
 	w.WriteHeader(http.StatusAccepted)

@@ -19,6 +19,7 @@ type Teams struct {
 
 	mutex sync.Mutex
 	shown []string
+	links []string
 }
 
 type teamsMessage struct {
@@ -31,6 +32,7 @@ type teamsMessage struct {
 
 type teamsCard struct {
 	Type, Version string
+	Actions       []struct{ Type, URL string }
 	Body          []struct {
 		Type    string
 		Inlines []struct{ Type, Text string }
@@ -63,6 +65,7 @@ func (s *Teams) invoke(w http.ResponseWriter, r *http.Request) {
 		isCard := attachment.ContentType == "application/vnd.microsoft.card.adaptive" && card.Type == "AdaptiveCard"
 		if message.Type == "message" && isCard && card.Version != "" && len(body) <= 28_000 {
 			s.shown = append(s.shown, card.render())
+			s.links = append(s.links, card.links()...)
 		}
 	}
 	w.WriteHeader(http.StatusAccepted)
@@ -87,6 +90,22 @@ func (c teamsCard) render() string {
 		lines = append(lines, strings.TrimRight(strings.ReplaceAll(collapsed, "\u00a0", " "), " "))
 	}
 	return strings.Join(lines, "\n")
+}
+
+func (c teamsCard) links() (addresses []string) {
+	for _, action := range c.Actions {
+		if action.Type == "Action.OpenUrl" {
+			addresses = append(addresses, action.URL)
+		}
+	}
+	return addresses
+}
+
+// Links returns the addresses that the buttons of the posted cards open.
+func (s *Teams) Links() []string {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return slices.Clone(s.links)
 }
 
 // Shown returns the text of each card that was posted.

@@ -26,6 +26,7 @@ import (
 	"github.com/sop-operator/sop-operator/internal/operator/leader"
 	"github.com/sop-operator/sop-operator/internal/operator/stepserver"
 	"github.com/sop-operator/sop-operator/internal/operator/webhooks"
+	"github.com/sop-operator/sop-operator/internal/run/notice"
 	"github.com/sop-operator/sop-operator/internal/value/version"
 )
 
@@ -49,6 +50,8 @@ type Options struct {
 	CertDir, Name string
 	// URL is where Pods reach the webhooks' address.
 	URL string
+	// ConsoleURL is the origin of the hosted console, to which notices link. Empty is no links.
+	ConsoleURL string
 	// Image is the operator's own, and StepImage is for agents that name none.
 	Image, StepImage string
 	// Pods are the settings for Pods that each SOPConfig adds to.
@@ -59,6 +62,10 @@ type Options struct {
 // Run runs a manager until ctx ends.
 func Run(ctx context.Context, restConfig *rest.Config, options Options) error {
 	ctrl.Log.Info("Starting", "version", version.String())
+	links, err := notice.NewLinks(options.ConsoleURL)
+	if err != nil {
+		return fmt.Errorf("--console-url, which is the chart's value console.url: %w", err)
+	}
 	if len(options.Namespaces) > 0 {
 		options.Namespaces = append(slices.Clone(options.Namespaces), options.Namespace)
 		if options.SOPsDir != "" && !slices.Contains(options.Namespaces, options.SOPsNamespace) {
@@ -133,7 +140,7 @@ func Run(ctx context.Context, restConfig *rest.Config, options Options) error {
 
 	if err := errors.Join(
 		workerindex.Register(ctx, mgr.GetFieldIndexer()),
-		stepserver.Setup(ctx, mgr, options.Clock, options.Namespace),
+		stepserver.Setup(ctx, mgr, options.Clock, options.Namespace, links),
 		controllers.Setup(ctx, mgr, controllers.Options{
 			Namespace: options.Namespace, Clock: options.Clock, Slots: slots, SOPsDir: options.SOPsDir, SOPsNamespace: options.SOPsNamespace,
 			AwaitAudit: options.AwaitAudit, Lease: lease, Namespaces: options.Namespaces,

@@ -18,6 +18,7 @@ import (
 
 	"github.com/sop-operator/sop-operator/internal/kube/changes"
 	"github.com/sop-operator/sop-operator/internal/kube/podspec"
+	"github.com/sop-operator/sop-operator/internal/run/notice"
 	"github.com/sop-operator/sop-operator/internal/step/protocol"
 	"github.com/sop-operator/sop-operator/internal/value/limits"
 )
@@ -33,13 +34,22 @@ type server struct {
 	changes changes.Notifier
 	// central is the operator's own namespace.
 	central string
+	links   notice.Links
 	// stopping ends the polls, which would hold up a shutdown.
 	stopping <-chan struct{}
 }
 
 // Setup serves the endpoints beside the admission webhooks, until ctx ends.
-func Setup(ctx context.Context, mgr ctrl.Manager, clock clock.PassiveClock, central string) error {
-	s := &server{Client: mgr.GetClient(), live: mgr.GetAPIReader(), clock: clock, reviews: utilcache.NewExpiring(), stopping: ctx.Done(), central: central}
+func Setup(ctx context.Context, mgr ctrl.Manager, clock clock.PassiveClock, central string, links notice.Links) error {
+	s := &server{
+		Client:   mgr.GetClient(),
+		live:     mgr.GetAPIReader(),
+		clock:    clock,
+		reviews:  utilcache.NewExpiring(),
+		central:  central,
+		links:    links,
+		stopping: ctx.Done(),
+	}
 	hooks := mgr.GetWebhookServer()
 	serve(s, hooks, protocol.Claim, s.claim)
 	serve(s, hooks, protocol.Report, s.report)

@@ -51,6 +51,7 @@ func (s *server) fetchStepNotice(ctx context.Context, namespace string, ref prot
 		Origin:    assignment.Origin{Namespace: namespace, SOP: run.Spec.SOP, Run: run.Name, Step: run.Status.CurrentStep},
 		To:        to,
 		Text:      notice.StepText(run),
+		Link:      s.links.Run(run),
 		Untrusted: config.Untrusted,
 	}, nil
 }

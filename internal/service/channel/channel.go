@@ -29,6 +29,8 @@ type Message struct {
 	Key string
 	// Buttons go below it, where the service has them.
 	Buttons []notice.Button
+	// Link is the page of a notice in the console. It is kept apart from the text, so that no cut or text can affect it.
+	Link string
 	// Replaces is the message to change, in place of sending one.
 	Replaces v1alpha1.ChatMessage
 	// OnlyFor is the one user who sees it (slack, discord). WantsReply opens the reader's reply to it (telegram).

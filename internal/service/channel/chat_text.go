@@ -16,7 +16,10 @@ func chatText(message Message, limit int) string {
 		return text
 	}
 	warning := "\n\nTHIS MESSAGE IS CUT: about %d more characters did not fit."
-	if len(message.Buttons) > 0 {
+	switch {
+	case len(message.Buttons) > 0 && message.Link != "":
+		warning += " Read them in the console before you vote."
+	case len(message.Buttons) > 0:
 		warning += " Read them with kubectl sop pending before you vote."
 	}
 	all := length(message.Text)

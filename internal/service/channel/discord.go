@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
+	"github.com/sop-operator/sop-operator/internal/run/notice"
 	"github.com/sop-operator/sop-operator/internal/service/outbound"
 	"github.com/sop-operator/sop-operator/internal/spec/assignment"
 	"github.com/sop-operator/sop-operator/internal/value/limits"
@@ -102,6 +103,7 @@ type DiscordComponent struct {
 	Title      string             `json:"title,omitempty"`
 	Label      string             `json:"label,omitempty"`
 	Value      string             `json:"value,omitempty"`
+	URL        string             `json:"url,omitempty"`
 	Components []DiscordComponent `json:"components,omitempty"`
 }
 
@@ -116,7 +118,8 @@ type DiscordMessage struct {
 
 // DiscordBody returns a message as Discord takes it.
 func DiscordBody(message Message) DiscordMessage {
-	const row, button, plainStyle = 1, 2, 2
+	const row, button = 1, 2
+	const plainStyle, linkStyle = 2, 5
 	body := DiscordMessage{Mentions: map[string][]string{"parse": {}}, Flags: discordNoEmbeds, Components: []DiscordComponent{}}
 	body.Content = discordContent(message)
 	if message.OnlyFor != "" {
@@ -129,6 +132,11 @@ func DiscordBody(message Message) DiscordMessage {
 	if buttons != nil {
 		body.Components = append(body.Components, DiscordComponent{Type: row, Components: buttons})
 	}
+	// The votes can fill a row, which holds five buttons.
+	if message.Link != "" {
+		link := DiscordComponent{Type: button, Style: linkStyle, Label: notice.LinkLabel, URL: message.Link}
+		body.Components = append(body.Components, DiscordComponent{Type: row, Components: []DiscordComponent{link}})
+	}
 	return body
 }
 
@@ -140,6 +148,8 @@ func sendDiscord(ctx context.Context, secrets secret.Store, to assignment.Destin
 	if old := message.Replaces; old.ID != "" {
 		method, path = http.MethodPatch, "/channels/"+url.PathEscape(old.Chat)+"/messages/"+url.PathEscape(old.ID)
 	}
-	sent, err := Discord[struct{ ID string }](ctx, secrets, to, method, path, DiscordBody(message))
-	return v1alpha1.ChatMessage{Chat: to.Recipient, ID: sent.ID}, err
+	return sendWithLinkButton(message, func(message Message) (v1alpha1.ChatMessage, error) {
+		sent, err := Discord[struct{ ID string }](ctx, secrets, to, method, path, DiscordBody(message))
+		return v1alpha1.ChatMessage{Chat: to.Recipient, ID: sent.ID}, err
+	})
 }

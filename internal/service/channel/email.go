@@ -64,7 +64,7 @@ func composeMail(to assignment.Destination, message Message) (*mail.Msg, error) 
 	letter.SetUserAgent("sop-operator")
 	// This keeps out-of-office replies away.
 	letter.SetGenHeader("Auto-Submitted", "auto-generated")
-	letter.SetBodyString(mail.TypeTextPlain, message.Text)
+	letter.SetBodyString(mail.TypeTextPlain, message.withLinkInText().Text)
 	return letter, nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
+	"github.com/sop-operator/sop-operator/internal/run/notice"
 	"github.com/sop-operator/sop-operator/internal/spec/assignment"
 	"github.com/sop-operator/sop-operator/internal/value/secret"
 	"github.com/sop-operator/sop-operator/internal/value/untrusted"
@@ -32,6 +33,12 @@ type pageEvent struct {
 	Action     pageAction  `json:"event_action"`
 	DedupKey   string      `json:"dedup_key,omitempty"`
 	Payload    pagePayload `json:"payload,omitzero"`
+	Links      []pageLink  `json:"links,omitempty"`
+}
+
+type pageLink struct {
+	Href string `json:"href"`
+	Text string `json:"text"`
 }
 
 type pagePayload struct {
@@ -57,6 +64,9 @@ func sendPagerDuty(
 	event := pageEvent{RoutingKey: a.token, Action: resolvePage, DedupKey: message.Replaces.ID}
 	if message.Replaces.ID == "" {
 		event = pageEvent{RoutingKey: a.token, Action: triggerPage, DedupKey: message.Key, Payload: pageOf(to, message)}
+		if message.Link != "" {
+			event.Links = []pageLink{{Href: message.Link, Text: notice.LinkLabel}}
+		}
 	}
 	a.url = strings.TrimSuffix(strings.TrimRight(a.url, "/"), enqueuePath)
 	_, err = call(ctx, http.MethodPost, a.endpoint("https://events.pagerduty.com", enqueuePath), "", event)

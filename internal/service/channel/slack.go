@@ -53,11 +53,14 @@ func SlackLabel(text string) *slack.TextBlockObject {
 }
 
 // slackBlocks shows a text as preformatted rich text. Every other kind of text, plain_text too, gets emoji and entities replaced.
-func slackBlocks(text string, buttons []notice.Button) []slack.Block {
+func slackBlocks(text, link string, buttons []notice.Button) []slack.Block {
 	blocks := []slack.Block{slack.NewRichTextBlock("", &slack.RichTextPreformatted{
 		Type:     slack.RTEPreformatted,
 		Elements: []slack.RichTextSectionElement{slack.NewRichTextSectionTextElement(text, nil)},
 	})}
+	if link != "" {
+		blocks = append(blocks, slackLink(link))
+	}
 	var row []slack.BlockElement
 	for _, button := range buttons {
 		row = append(row, slack.NewButtonBlockElement(button.Action(), button.Data(), SlackLabel(button.Label())))
@@ -66,6 +69,13 @@ func slackBlocks(text string, buttons []notice.Button) []slack.Block {
 		blocks = append(blocks, slack.NewActionBlock("", row...))
 	}
 	return blocks
+}
+
+// slackLink is not a button. A button with a URL also sends an interaction, and Slack shows a warning unless an adapter
+// acknowledges that. A channel that only takes notices has no adapter.
+func slackLink(link string) slack.Block {
+	element := slack.NewRichTextSectionLinkElement(link, notice.LinkLabel, &slack.RichTextSectionTextStyle{Bold: true})
+	return slack.NewRichTextBlock("", slack.NewRichTextSection(element))
 }
 
 func slackOptions(message Message) []slack.MsgOption {
@@ -78,7 +88,7 @@ func slackOptions(message Message) []slack.MsgOption {
 	}
 	text := chatText(message, slackLength)
 	if message.Verbatim {
-		options = append(options, slack.MsgOptionBlocks(slackBlocks(text, message.Buttons)...))
+		options = append(options, slack.MsgOptionBlocks(slackBlocks(text, message.Link, message.Buttons)...))
 		// Beside blocks, the text shows only in notifications.
 		text, _, _ = strings.Cut(text, "\n")
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
+	"github.com/sop-operator/sop-operator/internal/run/notice"
 	"github.com/sop-operator/sop-operator/internal/spec/assignment"
 	"github.com/sop-operator/sop-operator/internal/value/secret"
 	"github.com/sop-operator/sop-operator/internal/value/untrusted"
@@ -35,10 +36,17 @@ type teamsAttachment struct {
 }
 
 type adaptiveCard struct {
-	Type    string     `json:"type"`
-	Version string     `json:"version"`
-	Body    []cardLine `json:"body"`
-	Teams   cardLayout `json:"msteams"`
+	Type    string       `json:"type"`
+	Version string       `json:"version"`
+	Body    []cardLine   `json:"body"`
+	Actions []cardAction `json:"actions,omitempty"`
+	Teams   cardLayout   `json:"msteams"`
+}
+
+type cardAction struct {
+	Type  string `json:"type"`
+	Title string `json:"title"`
+	URL   string `json:"url"`
 }
 
 type cardLayout struct {
@@ -69,16 +77,18 @@ func sendTeams(
 	if a.url == "" {
 		return none, errors.New("the channel has no urlSecretRef")
 	}
-	_, err = call(ctx, http.MethodPost, a.url, "", fitTeams(message.Text))
+	_, err = call(ctx, http.MethodPost, a.url, "", fitTeams(message.Text, message.Link))
 	return none, err
 }
 
 // fitTeams returns the request for as much of a text as Teams takes.
-func fitTeams(text string) teamsRequest {
-	if whole := teamsRequestOf(text); whole.fits() {
+func fitTeams(text, link string) teamsRequest {
+	if whole := teamsRequestOf(text, link); whole.fits() {
 		return whole
 	}
-	cutAt := func(length int) teamsRequest { return teamsRequestOf(untrusted.Clip(text, length) + teamsCutWarning) }
+	cutAt := func(length int) teamsRequest {
+		return teamsRequestOf(untrusted.Clip(text, length)+teamsCutWarning, link)
+	}
 	tooLong := sort.Search(min(len(text), largestTeamsRequest), func(length int) bool { return !cutAt(length).fits() })
 	return cutAt(tooLong - 1)
 }
@@ -88,10 +98,13 @@ func (r teamsRequest) fits() bool {
 	return err == nil && len(data) <= largestTeamsRequest
 }
 
-func teamsRequestOf(text string) teamsRequest {
+func teamsRequestOf(text, link string) teamsRequest {
 	card := adaptiveCard{Type: "AdaptiveCard", Version: "1.4", Teams: cardLayout{Width: "Full"}}
 	for line := range strings.SplitSeq(text, "\n") {
 		card.Body = append(card.Body, cardLine{Type: "RichTextBlock", Spacing: "None", Inlines: textRuns(line)})
+	}
+	if link != "" {
+		card.Actions = []cardAction{{Type: "Action.OpenUrl", Title: notice.LinkLabel, URL: link}}
 	}
 	attachment := teamsAttachment{ContentType: "application/vnd.microsoft.card.adaptive", Content: card}
 	return teamsRequest{Type: "message", Attachments: []teamsAttachment{attachment}}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
+	"github.com/sop-operator/sop-operator/internal/run/notice"
 	"github.com/sop-operator/sop-operator/internal/service/outbound"
 	"github.com/sop-operator/sop-operator/internal/spec/assignment"
 	"github.com/sop-operator/sop-operator/internal/value/secret"
@@ -38,9 +39,11 @@ func Telegram[Result, Body any](ctx context.Context, secrets secret.Store, to as
 	return answer.Result, cmp.Or(err, errAnswer)
 }
 
+// telegramButton has either Data or a URL.
 type telegramButton struct {
 	Text string `json:"text"`
-	Data string `json:"callback_data"`
+	Data string `json:"callback_data,omitempty"`
+	URL  string `json:"url,omitempty"`
 }
 
 type telegramMarkup struct {
@@ -48,33 +51,68 @@ type telegramMarkup struct {
 	ForceReply bool               `json:"force_reply,omitempty"`
 }
 
-func sendTelegram(ctx context.Context, secrets secret.Store, to assignment.Destination, message Message) (v1alpha1.ChatMessage, error) {
-	type entity struct {
-		Type   string `json:"type"`
-		Offset int    `json:"offset"`
-		Length int    `json:"length"`
-	}
+type telegramEntity struct {
+	Type   string `json:"type"`
+	Offset int    `json:"offset"`
+	Length int    `json:"length"`
+}
+
+type telegramPreviews struct {
+	Disabled bool `json:"is_disabled"`
+}
+
+type telegramMessage struct {
+	ChatID    string           `json:"chat_id"`
+	MessageID json.Number      `json:"message_id,omitempty"`
+	Topic     json.Number      `json:"message_thread_id,omitempty"`
+	Text      string           `json:"text"`
+	Entities  []telegramEntity `json:"entities"`
+	Previews  telegramPreviews `json:"link_preview_options"`
+	Markup    telegramMarkup   `json:"reply_markup,omitzero"`
+}
+
+func telegramBody(chat string, message Message) telegramMessage {
 	if message.Verbatim {
 		message.Text = telegramEscapes.Replace(message.Text)
 	}
 	text := chatText(message, telegramLength)
-	method, body := "sendMessage", struct {
-		ChatID    string         `json:"chat_id"`
-		MessageID json.Number    `json:"message_id,omitempty"`
-		Topic     json.Number    `json:"message_thread_id,omitempty"`
-		Text      string         `json:"text"`
-		Entities  []entity       `json:"entities"`
-		Markup    telegramMarkup `json:"reply_markup,omitzero"`
-	}{ChatID: to.Recipient, Topic: json.Number(message.Thread), Text: text, Markup: telegramMarkup{ForceReply: message.WantsReply}}
-	// Telegram finds @names, /commands and links in any text but preformatted.
-	body.Entities = []entity{{Type: "pre", Length: length(text)}}
-	var row []telegramButton
+	return telegramMessage{
+		ChatID: chat,
+		Topic:  json.Number(message.Thread),
+		Text:   text,
+		// Telegram finds @names, /commands and links in any text but preformatted.
+		Entities: []telegramEntity{{Type: "pre", Length: length(text)}},
+		Previews: telegramPreviews{Disabled: true},
+		Markup:   telegramMarkup{Keyboard: telegramKeyboard(message), ForceReply: message.WantsReply},
+	}
+}
+
+func telegramKeyboard(message Message) (rows [][]telegramButton) {
+	var votes []telegramButton
 	for _, button := range message.Buttons {
-		row = append(row, telegramButton{button.Label(), button.Data()})
+		votes = append(votes, telegramButton{Text: button.Label(), Data: button.Data()})
 	}
-	if row != nil {
-		body.Markup.Keyboard = [][]telegramButton{row}
+	if votes != nil {
+		rows = append(rows, votes)
 	}
+	if message.Link != "" {
+		rows = append(rows, []telegramButton{{Text: notice.LinkLabel, URL: message.Link}})
+	}
+	return rows
+}
+
+func sendTelegram(
+	ctx context.Context, secrets secret.Store, to assignment.Destination, message Message,
+) (v1alpha1.ChatMessage, error) {
+	return sendWithLinkButton(message, func(message Message) (v1alpha1.ChatMessage, error) {
+		return tryTelegram(ctx, secrets, to, message)
+	})
+}
+
+func tryTelegram(
+	ctx context.Context, secrets secret.Store, to assignment.Destination, message Message,
+) (v1alpha1.ChatMessage, error) {
+	method, body := "sendMessage", telegramBody(to.Recipient, message)
 	if message.Replaces.ID != "" {
 		method, body.ChatID, body.MessageID = "editMessageText", message.Replaces.Chat, json.Number(message.Replaces.ID)
 	}

@@ -21,7 +21,8 @@ func sendWebhook(ctx context.Context, secrets secret.Store, to assignment.Destin
 	_, err = call(ctx, http.MethodPost, a.url, authorization, struct {
 		Text      string `json:"text"`
 		Recipient string `json:"recipient,omitempty"`
+		Link      string `json:"link,omitempty"`
 		assignment.Origin
-	}{message.Text, to.Recipient, message.Origin})
+	}{message.Text, to.Recipient, message.Link, message.Origin})
 	return none, err
 }

@@ -121,6 +121,7 @@ type Notice struct {
 	Text      string                   `json:"text"`
 	Untrusted v1alpha1.UntrustedConfig `json:"untrusted"`
 	Buttons   []notice.Button          `json:"buttons,omitempty"`
+	Link      string                   `json:"link,omitempty"`
 	Replaces  v1alpha1.ChatMessage     `json:"replaces,omitzero"`
 }
 

@@ -132,8 +132,14 @@ func (w *worker) deliver(ctx context.Context, ref protocol.NoticeRef) {
 	}
 	b := NewBench(w.site, assignment.Assignment{Origin: notice.Origin, Access: assignment.Access{Untrusted: notice.Untrusted}})
 	delivery := protocol.Delivery{NoticeRef: ref}
-	message := channel.Message{Text: notice.Text, Buttons: notice.Buttons, Replaces: notice.Replaces, Verbatim: true}
-	message.Key = ref.Key()
+	message := channel.Message{
+		Text:     notice.Text,
+		Key:      ref.Key(),
+		Buttons:  notice.Buttons,
+		Link:     notice.Link,
+		Replaces: notice.Replaces,
+		Verbatim: true,
+	}
 	if delivery.Message, err = b.Send(ctx, notice.To, message); err != nil {
 		delivery.Error = b.Redactor.Text(err.Error())
 		if refusal, ok := errors.AsType[*outbound.Refusal](err); ok {

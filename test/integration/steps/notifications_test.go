@@ -14,7 +14,21 @@ import (
 	"github.com/sop-operator/sop-operator/test/testenv"
 )
 
+const consoleURL = "https://sop.example.com"
+
+// linkToConsole has the manager put links into notices until the test ends.
+func linkToConsole(t *testing.T) {
+	t.Helper()
+	restartWith := func(address string) {
+		testenv.Manager.WhileDown(t, func() { testenv.Manager.Options.ConsoleURL = address })
+	}
+	before := testenv.Manager.Options.ConsoleURL
+	t.Cleanup(func() { restartWith(before) })
+	restartWith(consoleURL)
+}
+
 func TestAGateMailsAndPagesUntilItCloses(t *testing.T) {
+	linkToConsole(t)
 	ns := testenv.NewNamespace(t)
 	mail, teams, pager := testenv.StartMailpit(t, testenv.MailSTARTTLS), scripted.NewTeams(t), scripted.NewPagerDuty(t)
 	ns.CreateNamed(&corev1.Secret{StringData: map[string]string{
@@ -58,6 +72,8 @@ channels:
 	alert := pager.Open()[0]
 	must.Equal(t, alert.Summary+", "+alert.Severity, "Approval needed: job, critical")
 	must.Contain(t, alert.Details.Text, "kubectl sop approve "+name+"#0")
+	link := consoleURL + "/namespaces/" + ns.Name + "/approvals/" + gate
+	must.Equal(t, alert.Links, []scripted.AlertLink{{Href: link, Text: notice.LinkLabel}})
 
 	// The escalation is a mail, and the reminder joins the open alert.
 	testenv.Manager.SkipTime(t, time.Hour+time.Minute)
@@ -65,11 +81,26 @@ channels:
 	await(v1alpha1.NoticeReminder, v1alpha1.NoticeDelivered)
 	must.Equal(t, len(pager.Open()), 1)
 	must.Equal(t, mail.Received()[0].Subject, "Approval overdue: job")
+	must.Contain(t, mail.Received()[0].Text, notice.LinkLabel+": "+link)
 
 	ns.Approve(name)
 	ns.AwaitPhase(name, v1alpha1.RunCompleted)
 	await(v1alpha1.NoticeRequest, v1alpha1.NoticeUpdated)
 	must.Equal(t, len(pager.Open()), 0)
 	must.Equal(t, teams.Shown(), []string{"Done"})
+	must.Equal(t, len(teams.Links()), 0)
 	must.Equal(t, len(mail.Received()), 2)
+}
+
+func TestTheNoticeOfAManualStepLinksToItsRun(t *testing.T) {
+	linkToConsole(t)
+	ns, chat := testenv.NewNamespace(t), scripted.NewChat(t)
+	ns.CreateScriptedKey()
+	ns.Configure(testenv.ProdPolicy("'group:sre'", `requestRoute: "slack.ops:C1"`) +
+		`channels: {slack.ops: {url: "` + chat.URL + `", tokenSecretRef: ` + testenv.KeyRef + `}}`)
+	ns.Define("job", "", manualStep)
+	run := ns.Start("job", "")
+	awaitStepNotice(ns, run, 1, delivered)
+	link := consoleURL + "/namespaces/" + ns.Name + "/runs/" + run
+	must.Equal(t, chat.Posted()[0].Links, map[string]string{notice.LinkLabel: link})
 }
