@@ -42,6 +42,9 @@ const (
 	AnnotationAudited = "sop-operator.io/audited"
 	// AnnotationCommit is the commit that an SOP was taken from.
 	AnnotationCommit = "sop-operator.io/commit"
+	// AnnotationVouchedFor goes with a write of the hosted console. It has the person that the console speaks for, as
+	// {"username", "groups"}. The webhook removes it, so it is never stored.
+	AnnotationVouchedFor = "sop-operator.io/vouched-for"
 )
 
 // Condition types. Reconciling and Stalled are the two that kstatus reads.

@@ -258,11 +258,11 @@ type SOPApprovalSpec struct {
 
 // Vote is a decision with its author.
 type Vote struct {
-	// User is who decided, as the API server authenticated them. Beside via it is channel:<key>:<sender>, or
-	// http:<SHA-256 of a token>.
+	// User is who decided, as the API server authenticated them. Beside via it is channel:<key>:<sender>,
+	// http:<SHA-256 of a token>, or console:<name>.
 	User string `json:"user"`
 
-	// Via is the account of the adapter that vouches for the user.
+	// Via is the account of the adapter or the console that vouches for the user.
 	// +optional
 	Via string `json:"via,omitempty"`
 
@@ -270,7 +270,7 @@ type Vote struct {
 	// +optional
 	AsAgent bool `json:"asAgent,omitempty"`
 
-	// Groups are their Kubernetes groups at that moment.
+	// Groups are their Kubernetes groups at that moment, or those that the console vouches for.
 	// +listType=atomic
 	// +optional
 	Groups []string `json:"groups,omitempty"`

@@ -45,7 +45,7 @@ type SOPRunSpec struct {
 
 	// Requester is the user who created the run, as the API server authenticated them. It is stamped when the
 	// run is created; a value given by hand is replaced. For a chat message it is channel:<key>:<sender>, and other
-	// events have none.
+	// events have none. If the console vouches for the person, it is console:<name>.
 	// +optional
 	Requester string `json:"requester,omitempty"`
 

@@ -34,3 +34,9 @@ kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: sop-operator-configs
 spec: {policyName: sop-operator-configs, validationActions: [Deny]}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: sop-operator-console-sessions
+spec: {policyName: sop-operator-console-sessions, validationActions: [Deny]}

@@ -34,6 +34,7 @@ spec:
   - {name: old, expression: dyn(oldObject.spec)}
   - {name: accounts, expression: "'system:serviceaccount:' + request.namespace + ':'"}
   - {name: byAdapter, expression: "request.userInfo.username.startsWith(variables.accounts + 'sop-adapter.')"}
+  - {name: byConsole, expression: "request.userInfo.username == 'system:serviceaccount:sop-operator-system:sop-operator-console'"}
   - {name: votes, expression: "has(variables.spec.votes) ? variables.spec.votes : []"}
   - {name: earlier, expression: "has(variables.old.votes) ? variables.old.votes : []"}
   - {name: added, expression: "size(variables.votes) > size(variables.earlier) ? [variables.votes[size(variables.earlier)]] : []"}
@@ -49,12 +50,18 @@ spec:
   - expression: variables.votes == variables.earlier + variables.added
     message: spec.votes is append-only, one vote at a time
   - expression: >-
-      variables.added.all(vote, has(vote.via) || !variables.byAdapter && vote.user == request.userInfo.username &&
+      variables.added.all(vote, has(vote.via) || !variables.byAdapter && !variables.byConsole &&
+        vote.user == request.userInfo.username &&
         (!has(vote.groups) || vote.groups.all(group, group in request.userInfo.groups)))
     reason: Forbidden
     message: a vote must name its caller, with the caller's own groups
   - expression: >-
-      variables.added.all(vote, !has(vote.via) || vote.via == request.userInfo.username && !has(vote.groups) &&
+      !variables.byConsole || variables.added.all(vote, vote.?via.orValue('') == request.userInfo.username &&
+        vote.user.startsWith('console:') && vote.?groups.orValue([]).all(group, group.startsWith('console-group:')))
+    reason: Forbidden
+    message: "the console speaks only for names that begin with console:, and groups that begin with console-group:"
+  - expression: >-
+      variables.byConsole || variables.added.all(vote, !has(vote.via) || vote.via == request.userInfo.username && !has(vote.groups) &&
         (vote.user.startsWith('http:') && vote.via == variables.accounts + 'sop-adapter.webhook' ||
         vote.user.matches('^channel:(slack|discord|telegram)(\\.[^:.]+)?:') &&
           vote.via == variables.accounts + 'sop-adapter.' + vote.user.split(':')[1].replace('_', '.')))
@@ -86,14 +93,31 @@ spec:
     expression: >-
       variables.old.filter(field, !(field in variables.spec)) +
       variables.spec.filter(field, !(field in variables.old) || variables.spec[field] != variables.old[field])
+  - {name: byConsole, expression: "variables.caller == 'system:serviceaccount:sop-operator-system:sop-operator-console'"}
+  # Where a request must name its caller, the console's must name one of the people whom it vouches for.
+  - name: author
+    expression: >-
+      !variables.byConsole ? variables.caller :
+      (variables.changed.filter(field, field in ['requester', 'cancelledBy', 'forcedBy', 'abandonedBy'])
+        .map(field, string(variables.spec[?field].orValue(''))) +
+      [string(variables.spec.?acceptedReport.?by.orValue(''))].filter(name, 'acceptedReport' in variables.changed))
+        .filter(name, name.startsWith('console:'))[?0].orValue('')
+  - name: authorGroups
+    expression: >-
+      !variables.byConsole ? dyn(request.userInfo.groups) :
+      dyn((variables.spec.?requesterGroups.orValue([]) + variables.spec.?acceptedReport.?groups.orValue([]))
+        .filter(group, group.startsWith('console-group:')))
   - {name: fixed, expression: "variables.changed.filter(field, field in ['sop', 'payload', 'params', 'resume', 'trigger', 'queuedAt', 'requester', 'requesterGroups', 'parent', 'restored'])"}
   validations:
+  - expression: "!variables.byConsole || variables.author != '' || size(variables.changed) == 0"
+    reason: Forbidden
+    message: "the console speaks only for names that begin with console:, and does nothing in its own name"
   - expression: variables.created || size(variables.fixed) == 0
     messageExpression: "'spec.' + variables.fixed[0] + ' is immutable: it cannot change once the run exists; create another run instead'"
   - expression: >-
       !variables.created || variables.byOperator || variables.byAdapter ||
-      variables.spec.?requester.orValue(variables.caller) == variables.caller && !('parent' in variables.spec) &&
-      variables.spec.?requesterGroups.orValue([]).all(group, group in request.userInfo.groups)
+      variables.spec.?requester.orValue(variables.caller) == variables.author && !('parent' in variables.spec) &&
+      variables.spec.?requesterGroups.orValue([]).all(group, group in variables.authorGroups)
     reason: Forbidden
     message: spec.requester must name the caller, with the caller's own groups, and only the operator sets spec.parent
   - expression: "!variables.created || variables.byOperator || variables.byAdapter || variables.spec.?trigger.?source.orValue('manual') == 'manual'"
@@ -113,7 +137,7 @@ spec:
     message: an adapter creates only the runs of events, and names no requester but its own channel's senders
   - expression: "!variables.old.?cancel.orValue(false) || !variables.changed.exists(field, field in ['cancel', 'cancelReason', 'cancelledBy'])"
     message: spec.cancel cannot be taken back, nor its record changed
-  - expression: "!('cancelledBy' in variables.changed) || variables.spec.?cancel.orValue(false) && variables.spec.?cancelledBy.orValue('') == variables.caller"
+  - expression: "!('cancelledBy' in variables.changed) || variables.spec.?cancel.orValue(false) && variables.spec.?cancelledBy.orValue('') == variables.author"
     reason: Forbidden
     message: spec.cancelledBy must name the caller, and goes with spec.cancel
   - expression: "!('cancel' in variables.changed) || !variables.spec.?cancel.orValue(false) || 'cancelledBy' in variables.changed"
@@ -121,13 +145,13 @@ spec:
   - expression: >-
       !variables.changed.exists(field, field in ['forceCancel', 'forcedBy']) ||
       !variables.old.?forceCancel.orValue(false) &&
-      variables.spec.?forcedBy.orValue('') == (variables.spec.?forceCancel.orValue(false) ? variables.caller : '')
+      variables.spec.?forcedBy.orValue('') == (variables.spec.?forceCancel.orValue(false) ? variables.author : '')
     reason: Forbidden
     message: spec.forceCancel goes with the caller's name in spec.forcedBy, and cannot be taken back
   - expression: >-
       !variables.changed.exists(field, field in ['abandon', 'abandonedBy']) ||
       !variables.old.?abandon.orValue(false) &&
-      variables.spec.?abandonedBy.orValue('') == (variables.spec.?abandon.orValue(false) ? variables.caller : '')
+      variables.spec.?abandonedBy.orValue('') == (variables.spec.?abandon.orValue(false) ? variables.author : '')
     reason: Forbidden
     message: spec.abandon goes with the caller's name in spec.abandonedBy, and cannot be taken back
   - expression: >-
@@ -148,10 +172,10 @@ spec:
     message: the operator's webhook is not installed, so the report cannot be accepted
   - expression: >-
       !('acceptedReport' in variables.changed) ||
-      !variables.created && variables.spec.?acceptedReport.?by.orValue('') == variables.caller &&
-      variables.spec.acceptedReport.?groups.orValue([]).all(group, group in request.userInfo.groups) &&
+      !variables.created && variables.spec.?acceptedReport.?by.orValue('') == variables.author &&
+      variables.spec.acceptedReport.?groups.orValue([]).all(group, group in variables.authorGroups) &&
       (variables.spec.acceptedReport.attempt != variables.old.?acceptedReport.?attempt.orValue(0) ||
-        variables.caller != variables.old.?acceptedReport.?by.orValue('')) &&
+        variables.author != variables.old.?acceptedReport.?by.orValue('')) &&
       authorizer.requestResource.check('advance').allowed()
     reason: Forbidden
     message: a report must name its caller, with the caller's own groups, who needs the RBAC verb "advance" and reports an attempt once
@@ -171,6 +195,11 @@ spec:
   - {name: meta, expression: dyn(object).metadata}
   - {name: old, expression: "variables.created ? dyn({}) : dyn(oldObject).metadata"}
   validations:
+  - expression: "!request.userInfo.username.startsWith('console:')"
+    reason: Forbidden
+    message: "user names that begin with console: are kept for people whom the console vouches for"
+  - expression: "!variables.meta.?annotations[?'sop-operator.io/vouched-for'].hasValue()"
+    message: the operator's webhook is not installed, so the console cannot speak for anyone
   # Anyone may remove one. Those of a cascading deletion are set by the DELETE request, which does not come here.
   - expression: variables.meta.?finalizers.orValue([]).all(name, name in variables.old.?finalizers.orValue([]))
     reason: Forbidden
@@ -204,6 +233,30 @@ spec:
   - expression: "request.userInfo.username.endsWith(':' + request.name)"
     reason: Forbidden
     message: an adapter writes only its own Lease
+---
+# Whoever could write a session could sign in as anyone, and many controllers may write Leases everywhere.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: sop-operator-console-sessions
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+    - {apiGroups: [coordination.k8s.io], apiVersions: ["*"], operations: [CREATE, UPDATE, DELETE], resources: [leases]}
+  matchConditions:
+  - name: in-the-namespace-of-the-console
+    expression: "'system:serviceaccount:sop-operator-system:sop-operator-console'.split(':')[2] == request.namespace"
+  variables:
+  - {name: byConsole, expression: "request.userInfo.username == 'system:serviceaccount:sop-operator-system:sop-operator-console'"}
+  - {name: isSession, expression: "(object == null ? oldObject : object).metadata.name.startsWith('console-session-')"}
+  validations:
+  - expression: "!variables.isSession || variables.byConsole || request.operation == 'DELETE'"
+    reason: Forbidden
+    message: only the console writes its sessions
+  - expression: "!variables.byConsole || variables.isSession"
+    reason: Forbidden
+    message: the console writes no Lease but its sessions
 ---
 # The schema's pattern lets in quantities that cannot be parsed, and one of those would stop the manager's list of all SOPConfigs.
 apiVersion: admissionregistration.k8s.io/v1

@@ -302,7 +302,7 @@ spec:
                 description: |-
                   Requester is the user who created the run, as the API server authenticated them. It is stamped when the
                   run is created; a value given by hand is replaced. For a chat message it is channel:<key>:<sender>, and other
-                  events have none.
+                  events have none. If the console vouches for the person, it is console:<name>.
                 type: string
               requesterGroups:
                 description: RequesterGroups are that user's Kubernetes groups at
@@ -1820,7 +1820,7 @@ spec:
                             type: boolean
                           groups:
                             description: Groups are their Kubernetes groups at that
-                              moment.
+                              moment, or those that the console vouches for.
                             items:
                               type: string
                             type: array
@@ -1844,12 +1844,12 @@ spec:
                             type: string
                           user:
                             description: |-
-                              User is who decided, as the API server authenticated them. Beside via it is channel:<key>:<sender>, or
-                              http:<SHA-256 of a token>.
+                              User is who decided, as the API server authenticated them. Beside via it is channel:<key>:<sender>,
+                              http:<SHA-256 of a token>, or console:<name>.
                             type: string
                           via:
-                            description: Via is the account of the adapter that vouches
-                              for the user.
+                            description: Via is the account of the adapter or the
+                              console that vouches for the user.
                             type: string
                         required:
                         - at

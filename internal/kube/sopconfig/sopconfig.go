@@ -53,7 +53,7 @@ func ReportRefusal(ctx context.Context, reader client.Reader, run *v1alpha1.SOPR
 		return nil, nil
 	}
 	directory, err := Directory(ctx, reader, run.Namespace, central)
-	return directory.MayReport(step, approval.Identity{Source: approval.User, Name: report.By, Groups: report.Groups}), err
+	return directory.MayReport(step, approval.Caller(report.By, report.Groups)), err
 }
 
 // Warnings names the settings of a configuration that will not do what they seem to say.

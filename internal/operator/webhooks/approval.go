@@ -38,6 +38,7 @@ func (w *Webhooks) castVote(ctx context.Context, r *review[v1alpha1.SOPApproval]
 	vote := v1alpha1.Vote{
 		User:      r.user.Username,
 		Groups:    r.user.Groups,
+		Via:       r.via,
 		AsAgent:   spec.AsAgent,
 		Decision:  spec.Decision,
 		Emergency: spec.Emergency,

@@ -58,7 +58,11 @@ func (w *Webhooks) stampRun(ctx context.Context, r *review[v1alpha1.SOPRun]) err
 		// A child run is for its parent's requester, and a schedule's for nobody.
 		if spec.Parent == nil && spec.Trigger.Source == v1alpha1.SourceManual || r.user.Username != w.Operator {
 			r.set("/spec/requester", r.user.Username)
-			r.set("/spec/requesterGroups", r.user.Groups)
+			r.unset("/spec/requesterGroups")
+			// A person at the console may have none.
+			if len(r.user.Groups) > 0 {
+				r.set("/spec/requesterGroups", r.user.Groups)
+			}
 		}
 		return stampCancel(r, v1alpha1.SOPRunSpec{})
 	}

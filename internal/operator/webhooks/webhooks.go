@@ -44,15 +44,17 @@ func (w *Webhooks) Register(server webhook.Server) {
 	server.Register("/validate-sop", handle(w.validateSOP))
 	server.Register("/validate-sopconfig", handle(w.checkConfig))
 	server.Register("/validate-sopfreeze", handle(w.validateFreeze))
-	server.Register("/mutate-soprun", handle(w.stampRun))
+	server.Register("/mutate-soprun", handle(forCaller(w, w.stampRun)))
 	server.Register("/validate-soprun", handle(w.validateRun))
-	server.Register("/mutate-sopapproval", handle(w.castVote))
+	server.Register("/mutate-sopapproval", handle(forCaller(w, w.castVote)))
 	server.Register("/validate-sopapproval", handle(w.validateApproval))
 }
 
 // review is one request, and the answer as it takes shape.
 type review[T any] struct {
-	user      authenticationv1.UserInfo
+	user authenticationv1.UserInfo
+	// via is the console's account, if that speaks for the user.
+	via       string
 	namespace string
 	object    *T
 	// old is nil for a create.

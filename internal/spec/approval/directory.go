@@ -170,7 +170,7 @@ func (d Directory) MayReport(step *v1alpha1.Step, who Identity) error {
 	case rules.undefined:
 		return fmt.Errorf("nobody may report the step: the policy %q is not configured", step.Policy)
 	case !rules.isRequired(who):
-		return fmt.Errorf("%s is not a member of the group %s, which alone may report the step under the policy %q", who.Name, rules.groupNames(), step.Policy)
+		return fmt.Errorf("%s is not a member of the group %s, which alone may report the step under the policy %q", who, rules.groupNames(), step.Policy)
 	}
 	return nil
 }

@@ -14,9 +14,6 @@ type candidate struct {
 	options []int
 }
 
-// isCrowd reports whether the candidate is a Kubernetes group, whose size nobody knows.
-func (c candidate) isCrowd() bool { return c.voter.source == group }
-
 // candidates returns those who are listed in the gate's groups, may approve, and have not done so.
 func (t *Tally) candidates() (all []candidate) {
 	r := t.rules
@@ -48,7 +45,7 @@ func (t *Tally) candidates() (all []candidate) {
 func (r Rules) mayEverApprove(m, identity member) bool {
 	malformed := m.name == "" || m.source != bare && m.check() != nil
 	isRequester := slices.Contains(r.requesters, r.directory.voters.of(identity))
-	wrongMode := m.source != group && r.checkMode(Identity{Source: identity.source, Name: identity.name}) != nil
+	wrongMode := !m.isCrowd() && r.checkMode(Identity{Source: identity.source, Name: identity.name}) != nil
 	return !malformed && !isRequester && !wrongMode
 }
 
@@ -60,7 +57,7 @@ func (t *Tally) Reachable() int32 {
 	var listed []candidate
 	ofCrowds := map[int]bool{}
 	for _, c := range t.candidates() {
-		if !c.isCrowd() {
+		if !c.voter.isCrowd() {
 			listed = append(listed, c)
 			continue
 		}
@@ -68,7 +65,7 @@ func (t *Tally) Reachable() int32 {
 			ofCrowds[option] = true
 		}
 	}
-	// A Kubernetes group may meet its needs alone, which leaves everyone else for the other needs.
+	// A crowd may meet its needs alone, which leaves everyone else for the other needs.
 	rest := &Tally{rules: t.rules}
 	rest.rules.needs = slices.Clone(t.rules.needs)
 	var reachable int32

@@ -20,6 +20,9 @@ const (
 	agent   Source = "agent"
 	Token   Source = "http"
 	Channel Source = "channel"
+	// Console and consoleGroup are a person and a group of the issuer that the hosted console signs people in with.
+	Console      Source = "console"
+	consoleGroup Source = "console-group"
 )
 
 // Identity is who is behind a vote or a run.
@@ -27,7 +30,7 @@ type Identity struct {
 	Source Source
 	// Name is a user's name, a token's SHA-256, or <channel key>:<sender>.
 	Name string
-	// Groups are a user's Kubernetes groups.
+	// Groups are a user's Kubernetes groups. Those of a person at the console have their prefix.
 	Groups []string
 	// AsAgent is set where an agent acts in a user's name.
 	AsAgent bool
@@ -36,6 +39,9 @@ type Identity struct {
 // IdentityOf returns the author of a vote. Whatever a Kubernetes user is
 // called, they are a user: a name cannot pass for a chat sender or a token.
 func IdentityOf(vote v1alpha1.Vote) Identity {
+	if vote.Via != "" && IsConsoleUser(vote.User) {
+		return Caller(vote.User, vote.Groups)
+	}
 	if vote.Via != "" {
 		return Vouched(vote.User)
 	}
@@ -62,7 +68,7 @@ func parseMember(text string) member {
 	case !found:
 	case source == Token || source == "ws":
 		return member{Token, strings.ToLower(name)}
-	case slices.Contains([]Source{User, group, agent, Channel}, source):
+	case slices.Contains([]Source{User, group, agent, Channel, Console, consoleGroup}, source):
 		return member{source, name}
 	}
 	return member{bare, text}
@@ -71,7 +77,7 @@ func parseMember(text string) member {
 var (
 	sha256Hex = regexp.MustCompile(`^[0-9a-f]{64}$`)
 	// mistypedPrefix spares the prefixes that clusters give to real users, such as system: and oidc:.
-	mistypedPrefix = regexp.MustCompile(`(?i)^(users?|groups?|agents?|channels?|https?|ws|token)\s*:`)
+	mistypedPrefix = regexp.MustCompile(`(?i)^(users?|groups?|agents?|channels?|consoles?|console[-_ ]?groups?|https?|ws|token)\s*:`)
 )
 
 // check says why a member will not match whom its author had in mind.
@@ -85,7 +91,8 @@ func (m member) check() error {
 	case m.source == Channel && (key == "" || sender == ""):
 		return errors.New("a chat sender is written channel:<key>:<sender>")
 	case m.source == bare && mistypedPrefix.MatchString(m.name):
-		return errors.New("it is read as a bare name; user:, group:, agent:, http: and channel: are the prefixes")
+		return errors.New("it is read as a bare name; " +
+			"user:, group:, agent:, http:, channel:, console: and console-group: are the prefixes")
 	}
 	return nil
 }
@@ -94,7 +101,10 @@ func (m member) check() error {
 func (m member) matches(who Identity, aliases []string) bool {
 	switch m.source {
 	case bare:
-		return who.Source != Channel && who.Name == m.name || slices.Contains(aliases, m.name)
+		hasBareName := who.Source != Channel && who.Source != Console
+		return hasBareName && who.Name == m.name || slices.Contains(aliases, m.name)
+	case consoleGroup:
+		return who.Source == Console && slices.Contains(who.Groups, m.String())
 	case group:
 		return who.Source == User && slices.Contains(who.Groups, m.name)
 	case agent:
@@ -103,6 +113,9 @@ func (m member) matches(who Identity, aliases []string) bool {
 		return m == who.member()
 	}
 }
+
+// isCrowd reports whether the member is a group of Kubernetes or of the console's issuer, whose size nobody knows.
+func (m member) isCrowd() bool { return m.source == group || m.source == consoleGroup }
 
 // single returns the one identity that a member most likely stands for.
 func (m member) single() member {

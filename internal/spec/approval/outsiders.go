@@ -21,12 +21,12 @@ func RequesterOf(run *v1alpha1.SOPRunSpec) Identity {
 	if run.Trigger.Source == v1alpha1.SourceChannel && run.Requester != "" {
 		return Vouched(run.Requester)
 	}
-	return Identity{Source: User, Name: run.Requester, Groups: run.RequesterGroups}
+	return Caller(run.Requester, run.RequesterGroups)
 }
 
 // String returns an identity as messages name it.
 func (i Identity) String() string {
-	if i.Source == Token || i.Source == Channel {
+	if i.Source == Token || i.Source == Channel || i.Source == Console {
 		return i.member().String()
 	}
 	return i.Name

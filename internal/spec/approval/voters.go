@@ -16,6 +16,10 @@ type voters map[member]member
 
 // of returns the same value for all identities of one voter.
 func (v voters) of(identity member) member {
+	// The console and the cluster often know a person by the same e-mail address.
+	if identity.source == Console {
+		identity.source = User
+	}
 	for {
 		next, linked := v[identity]
 		if !linked {

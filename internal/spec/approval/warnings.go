@@ -66,7 +66,7 @@ func (d Directory) Warnings(isCentral bool) (warnings []string) {
 	config := d.local.Approval
 	for _, name := range slices.Sorted(maps.Keys(config.People)) {
 		checkEntries("the person", name, config.People[name])
-		if slices.ContainsFunc(config.People[name], func(text string) bool { return parseMember(text).source == group }) {
+		if slices.ContainsFunc(config.People[name], func(text string) bool { return parseMember(text).isCrowd() }) {
 			warn("the person %q lists a group, which is no identity and links nothing", name)
 		}
 	}
@@ -101,7 +101,7 @@ func (d Directory) Warnings(isCentral bool) (warnings []string) {
 	return append(warnings, WiderGrants(config)...)
 }
 
-// unlinked names the chat senders and tokens that could be a second identity
+// unlinked names the chat senders, tokens and people at the console that could be a second identity
 // of another member, or of the requester.
 func (r Rules) unlinked() (names []string) {
 	members := membersOf(r.rosters())
@@ -110,7 +110,11 @@ func (r Rules) unlinked() (names []string) {
 	}
 	for _, m := range members {
 		identity := m.single()
-		if (identity.source == Token || identity.source == Channel) && m.check() == nil && r.directory.voters.of(identity) == identity {
+		isUnlinked := (identity.source == Token || identity.source == Channel) && r.directory.voters.of(identity) == identity
+		if m.isOfConsole() {
+			isUnlinked = r.mayCountTwice(m, members)
+		}
+		if isUnlinked && m.check() == nil {
 			names = append(names, m.String())
 		}
 	}

@@ -330,7 +330,8 @@ spec:
                       description: Emergency says that they approved as an emergency.
                       type: boolean
                     groups:
-                      description: Groups are their Kubernetes groups at that moment.
+                      description: Groups are their Kubernetes groups at that moment,
+                        or those that the console vouches for.
                       items:
                         type: string
                       type: array
@@ -346,12 +347,12 @@ spec:
                       type: string
                     user:
                       description: |-
-                        User is who decided, as the API server authenticated them. Beside via it is channel:<key>:<sender>, or
-                        http:<SHA-256 of a token>.
+                        User is who decided, as the API server authenticated them. Beside via it is channel:<key>:<sender>,
+                        http:<SHA-256 of a token>, or console:<name>.
                       type: string
                     via:
-                      description: Via is the account of the adapter that vouches
-                        for the user.
+                      description: Via is the account of the adapter or the console
+                        that vouches for the user.
                       type: string
                   required:
                   - at
