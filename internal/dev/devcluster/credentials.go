@@ -33,6 +33,7 @@ var (
 		Groups: []string{"system:serviceaccounts", "system:serviceaccounts:" + OperatorNamespace},
 	}
 	Archive = User{Name: "system:serviceaccount:" + OperatorNamespace + ":" + ArchiveName, Groups: Manager.Groups}
+	Console = User{Name: Manager.Name + "-console", Groups: Manager.Groups}
 )
 
 // ParseUser reads NAME[:GROUP,…].
@@ -66,7 +67,7 @@ func (c *ControlPlane) CertDir() string { return filepath.Join(c.dir, "pki") }
 func (c *ControlPlane) issueCredentials(users []User) error {
 	var table bytes.Buffer
 	rows := csv.NewWriter(&table)
-	for _, user := range slices.Concat([]User{Admin, Manager, Archive}, users) {
+	for _, user := range slices.Concat([]User{Admin, Manager, Archive, Console}, users) {
 		if c.tokens[user.Name] != "" {
 			return fmt.Errorf("there is already a user named %s", user.Name)
 		}

@@ -65,6 +65,9 @@ func (c *Client) pass(ctx context.Context, wanted access) (pass, error) {
 }
 
 func (c *Client) newPass(ctx context.Context, wanted access, options ...client.CreateOption) (pass, error) {
+	if err := c.vouched.checkTicket(ctx, c.Namespace, wanted); err != nil {
+		return pass{}, err
+	}
 	secret := rand.Text()
 	object := archiveapi.NewObject()
 	object.SetNamespace(c.Namespace)

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	authorizationv1 "k8s.io/api/authorization/v1"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,12 +25,49 @@ type Client struct {
 	Namespace string
 	config    *rest.Config
 	passes    *passes
+	// vouched is set where the hosted console speaks for the user.
+	vouched *vouched
 }
 
 // New sends no request yet.
 func New(config *rest.Config, namespace string) (*Client, error) {
-	c, err := client.NewWithWatch(config, client.Options{Scheme: apiclient.NewScheme()})
+	return newClient(config, namespace, client.Options{Scheme: apiclient.NewScheme()})
+}
+
+func newClient(config *rest.Config, namespace string, options client.Options) (*Client, error) {
+	c, err := client.NewWithWatch(config, options)
 	return &Client{WithWatch: c, Namespace: namespace, config: config, passes: &passes{kept: map[access]pass{}}}, err
+}
+
+// In returns a client of the same user for another namespace.
+func (c *Client) In(namespace string) *Client {
+	other := *c
+	other.Namespace = namespace
+	other.passes = &passes{kept: map[access]pass{}}
+	return &other
+}
+
+// WithToken returns a client of the same cluster that has only this token as its credential.
+func (c *Client) WithToken(token string) (*Client, error) {
+	config := rest.AnonymousClientConfig(c.config)
+	config.BearerToken = token
+	return newClient(config, c.Namespace, client.Options{Scheme: c.Scheme(), Mapper: c.RESTMapper()})
+}
+
+// May reports whether the user has a right.
+func (c *Client) May(ctx context.Context, right authorizationv1.ResourceAttributes) (bool, error) {
+	if c.vouched != nil {
+		return c.vouched.may(ctx, right)
+	}
+	review := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &right}}
+	err := c.Create(ctx, review)
+	return review.Status.Allowed, err
+}
+
+// createRun creates a run in the user's name.
+func (c *Client) createRun(ctx context.Context, run *v1alpha1.SOPRun) error {
+	run.Annotations = c.vouched.annotations()
+	return c.Create(ctx, run)
 }
 
 // Key returns that of an object in the namespace.
@@ -55,7 +93,7 @@ func patchSpec[Spec any](ctx context.Context, c *Client, object client.Object, s
 	patch, err := json.Marshal(struct {
 		Metadata metav1.ObjectMeta `json:"metadata"`
 		Spec     Spec              `json:"spec"`
-	}{metav1.ObjectMeta{UID: object.GetUID()}, spec})
+	}{metav1.ObjectMeta{UID: object.GetUID(), Annotations: c.vouched.annotations()}, spec})
 	if err != nil {
 		return err
 	}

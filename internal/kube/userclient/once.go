@@ -29,7 +29,7 @@ func RunName(sop, key string) string {
 
 // StartOnce creates the run with the name RunName(sop, key). So a request that is repeated creates no second run.
 func (c *Client) StartOnce(ctx context.Context, sop, key string, request params.Request) error {
-	return c.Create(ctx, &v1alpha1.SOPRun{
+	return c.createRun(ctx, &v1alpha1.SOPRun{
 		ObjectMeta: metav1.ObjectMeta{Namespace: c.Namespace, Name: RunName(sop, key)},
 		Spec:       request.RunOf(sop),
 	})
@@ -37,6 +37,9 @@ func (c *Client) StartOnce(ctx context.Context, sop, key string, request params.
 
 // User returns the caller's name, as votes, reports and cancels record it.
 func (c *Client) User(ctx context.Context) (string, error) {
+	if c.vouched != nil {
+		return c.vouched.person.Username, nil
+	}
 	self := &authenticationv1.SelfSubjectReview{}
 	err := c.Create(ctx, self)
 	return self.Status.UserInfo.Username, err

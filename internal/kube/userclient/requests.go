@@ -27,7 +27,7 @@ func (c *Client) Start(ctx context.Context, sop string, request params.Request) 
 		ObjectMeta: metav1.ObjectMeta{Namespace: c.Namespace, GenerateName: object + "-"},
 		Spec:       request.RunOf(object),
 	}
-	return run, c.Create(ctx, run)
+	return run, c.createRun(ctx, run)
 }
 
 // Cancellation is the part of a run's spec that goes with a cancel.

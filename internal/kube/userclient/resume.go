@@ -48,7 +48,7 @@ func (c *Client) Resume(ctx context.Context, old *v1alpha1.SOPRun, request v1alp
 			ObjectMeta: metav1.ObjectMeta{Namespace: c.Namespace, Name: RunName(sop, key)},
 			Spec:       v1alpha1.SOPRunSpec{SOP: old.Spec.SOP, Payload: old.Spec.Payload, Params: old.Spec.Params, Resume: &request},
 		}
-		err := c.Create(ctx, run)
+		err := c.createRun(ctx, run)
 		if !apierrors.IsAlreadyExists(err) {
 			return run, err
 		}
