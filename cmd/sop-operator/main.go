@@ -22,7 +22,7 @@ func main() {
 		SilenceErrors:     true,
 		PersistentPreRunE: func(*cobra.Command, []string) error { return fitToPod() },
 	}
-	root.AddCommand(append(podCommands(), adapterCommand(), managerCommand(), auditSinkCommand(), archiveCommand(), awaitCommand(), devCommand(), &cobra.Command{
+	root.AddCommand(append(podCommands(), adapterCommand(), managerCommand(), auditSinkCommand(), archiveCommand(), consoleCommand(), awaitCommand(), devCommand(), &cobra.Command{
 		Use: "version", Short: "Print this program's version", Args: cobra.NoArgs,
 		Run: func(*cobra.Command, []string) { fmt.Println(version.String()) },
 	})...)

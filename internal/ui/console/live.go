@@ -30,7 +30,8 @@ type live struct {
 	user         atomic.Pointer[string]
 	probeFailure atomic.Pointer[error]
 	version      atomic.Int64
-	changes      changes.Notifier
+	// changes is shared by all the namespaces of a Hub.
+	changes *changes.Notifier
 }
 
 const probeInterval = 5 * time.Second
@@ -42,7 +43,10 @@ func (l *live) start(ctx context.Context, c *userclient.Client) {
 	l.approvals.start(ctx, c.Source(&v1alpha1.SOPApprovalList{}, nil), &v1alpha1.SOPApproval{}, l.changed, trimApproval)
 	l.sops.start(ctx, c.Source(&v1alpha1.SOPList{}, nil), &v1alpha1.SOP{}, l.changed, trimSOP)
 	l.freezes.start(ctx, c.Source(&v1alpha1.SOPFreezeList{}, nil), &v1alpha1.SOPFreeze{}, l.changed, func(*v1alpha1.SOPFreeze) {})
-	go wait.UntilWithContext(ctx, func(ctx context.Context) { l.probe(ctx, c) }, probeInterval)
+}
+
+func (l *live) keepProbing(ctx context.Context, c *userclient.Client) {
+	wait.UntilWithContext(ctx, func(ctx context.Context) { l.probe(ctx, c) }, probeInterval)
 }
 
 // probe notices an outage that the watches hide: one that has gone silent looks like one with no news.
@@ -67,15 +71,20 @@ func (l *live) changed() {
 
 // awaitChange answers once the version is past the given one. It does so after a few seconds in any case, for what no
 // watch reports: the folder, logs and the time.
-func (l *live) awaitChange(w http.ResponseWriter, r *http.Request) {
-	if next := l.changes.Next(""); r.FormValue("since") == strconv.FormatInt(l.version.Load(), 10) {
+func (s *Server) awaitChange(w http.ResponseWriter, r *http.Request) {
+	defer w.WriteHeader(http.StatusNoContent)
+	ctx, cancel := context.WithTimeout(r.Context(), 2*time.Second)
+	defer cancel()
+	for ctx.Err() == nil {
+		next := s.changes.Next("")
+		if r.FormValue("since") != strconv.FormatInt(s.version(), 10) {
+			return
+		}
 		select {
 		case <-next:
-		case <-time.After(2 * time.Second):
-		case <-r.Context().Done():
+		case <-ctx.Done():
 		}
 	}
-	w.WriteHeader(http.StatusNoContent)
 }
 
 // problem says why what is shown may be out of date.

@@ -6,7 +6,7 @@ import "net/http"
 // A server with neither has the lists that cover several namespaces.
 func (s *Server) pages() *http.ServeMux {
 	routes := http.NewServeMux()
-	routes.HandleFunc("GET /changes", s.live.awaitChange)
+	routes.HandleFunc("GET /changes", s.awaitChange)
 	view := func(pattern string, in section, show view) { routes.Handle("GET /views"+pattern, s.show(in, show)) }
 	act := func(pattern string, w write) {
 		routes.Handle("POST /actions"+pattern, perform(w.once))

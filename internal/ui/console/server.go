@@ -7,25 +7,17 @@ package console
 import (
 	"context"
 	"crypto/rand"
-	"embed"
-	"errors"
-	"io/fs"
 	"net"
 	"net/http"
 	"net/url"
 	"slices"
-	"time"
-
-	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
 	"github.com/sop-operator/sop-operator/internal/folder/authoring"
+	"github.com/sop-operator/sop-operator/internal/kube/changes"
 	"github.com/sop-operator/sop-operator/internal/kube/userclient"
 	"github.com/sop-operator/sop-operator/internal/source/httpapi"
 	"github.com/sop-operator/sop-operator/internal/ui/authoringapi"
 )
-
-//go:embed static templates
-var assets embed.FS
 
 // Options say what there is to show. Either may be nil.
 type Options struct {
@@ -40,6 +32,7 @@ type Server struct {
 	Token    string
 	listener net.Listener
 	live     *live
+	changes  *changes.Notifier
 	// link goes before "#/" in a link to a page of this namespace. It is empty on the pages of one namespace.
 	link string
 	// others are the namespaces of a page that covers several. Such a page has no Cluster of its own.
@@ -50,7 +43,8 @@ type Server struct {
 
 // New returns a server for a listener on loopback.
 func New(listener net.Listener, options Options) *Server {
-	return &Server{Options: options, Token: rand.Text(), listener: listener, live: &live{}}
+	notifier := &changes.Notifier{}
+	return &Server{Options: options, Token: rand.Text(), listener: listener, live: &live{changes: notifier}, changes: notifier}
 }
 
 // URL has the token in its fragment, which a browser sends to nobody.
@@ -60,33 +54,16 @@ func (s *Server) URL() string { return "http://" + s.listener.Addr().String() + 
 func (s *Server) Serve(ctx context.Context) error {
 	if s.Cluster != nil {
 		s.live.start(ctx, s.Cluster)
+		go s.live.keepProbing(ctx, s.Cluster)
 	}
-	server := &http.Server{Handler: s.routes(), ReadHeaderTimeout: 10 * time.Second, BaseContext: func(net.Listener) context.Context { return ctx }}
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(s.listener) }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-	}
-	// A change to the folder that has begun is finished. A browser's spare connection is not waited for.
-	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
-	defer cancel()
-	if err := server.Shutdown(grace); !errors.Is(err, context.DeadlineExceeded) {
-		return err
-	}
-	return nil
+	return Serve(ctx, s.listener, s.routes())
 }
 
 func (s *Server) routes() http.Handler {
 	private := s.pages()
 	authoringapi.Register(private, s.Folder)
-	static, err := fs.Sub(assets, "static")
-	utilruntime.Must(err)
 	routes := http.NewServeMux()
-	for _, pattern := range []string{"/{$}", "/console.css", "/console.js", "/scripts/{file}", "/styles/{file}", "/icon.svg"} {
-		routes.Handle("GET "+pattern, http.FileServerFS(static))
-	}
+	RegisterFiles(routes)
 	routes.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case !slices.Contains([]string{"", "none", "same-origin"}, r.Header.Get("Sec-Fetch-Site")):
@@ -97,7 +74,7 @@ func (s *Server) routes() http.Handler {
 			private.ServeHTTP(w, r)
 		}
 	})
-	return guard(routes)
+	return WithSecurityHeaders(guard(routes))
 }
 
 var errForeign = httpapi.Failf(http.StatusForbidden, "the console answers only its own page, at 127.0.0.1 or localhost")
@@ -105,16 +82,6 @@ var errForeign = httpapi.Failf(http.StatusForbidden, "the console answers only i
 // guard keeps other pages out: also one whose name has been made to resolve to loopback.
 func guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		for name, value := range map[string]string{
-			"Content-Security-Policy":      "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
-			"Cross-Origin-Opener-Policy":   "same-origin",
-			"Cross-Origin-Resource-Policy": "same-origin",
-			"Referrer-Policy":              "same-origin",
-			"X-Content-Type-Options":       "nosniff",
-			"Cache-Control":                "no-store",
-		} {
-			w.Header().Set(name, value)
-		}
 		host, origin := (&url.URL{Host: r.Host}).Hostname(), r.Header.Get("Origin")
 		if host != "127.0.0.1" && host != "localhost" || origin != "" && origin != "http://"+r.Host {
 			httpapi.Answer(w, 0, "", errForeign)
