@@ -40,6 +40,10 @@ until [[ -f $state/ready.json ]]; do
   sleep 0.2
 done
 
+field() { sed -E "s/.*\"$1\":\[?\"([^\"]*)\".*/\1/"; }
+console=$(field consoleURL <"$state/ready.json")
+say "The console is at $console"
+
 say "Each folder has become an SOP"
 show kubectl get sops
 
@@ -51,7 +55,6 @@ say "If one replica is enough, the run looks, and routes past the gate"
 as requester kubectl sop run restore-replicas -p deployment=checkout -p replicas=1 --wait
 
 say "A webhook says that three are needed, and its run shows the change at a gate"
-field() { sed -E "s/.*\"$1\":\[?\"([^\"]*)\".*/\1/"; }
 url=$(field webhookURL <"$state/ready.json")
 echo "Authorization: Bearer $(field webhookToken <"$state/ready.json")" >"$state/token"
 answer=$(who=monitor show curl --silent --show-error --fail --noproxy 127.0.0.1 --header "@$state/token" \
@@ -98,7 +101,8 @@ The cluster stays up until Ctrl-C, and follows edits to $sops. In another termin
 
   export KUBECONFIG=$KUBECONFIG PATH="$PWD/bin:$PWD/bin/k8s:\$PATH"
   kubectl sop run rotate-credentials --wait
-  kubectl sop ui
+
+Then open the console, and sign in as sre-1 to answer: $console
 EOF
   trap 'exit 0' INT TERM
   wait "$cluster"

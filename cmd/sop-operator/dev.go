@@ -25,7 +25,9 @@ func devCommand() *cobra.Command {
 Steps run as processes of the current user, with this machine's programs.
 
 DIR gets kubeconfig (admin), users/NAME.kubeconfig, evidence.pub, logs/ and, once
-everything answers, ready.json. Starting again with the same DIR brings the data back.`,
+everything answers, ready.json. That has the address of the console, where anyone
+on this machine can sign in as one of the users.
+Starting again with the same DIR brings the data back.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctrl.SetLogger(logr.Discard())

@@ -36,6 +36,7 @@ type Ready struct {
 	ManagerPID   int64  `json:"managerPID"`
 	WebhookURL   string `json:"webhookURL"`
 	WebhookToken string `json:"webhookToken"`
+	ConsoleURL   string `json:"consoleURL"`
 }
 
 // Options configure Run.
@@ -57,7 +58,7 @@ func Run(ctx context.Context, options Options) error {
 	c, err := StartControlPlane(ctx, options.StateDir, options.Users)
 	if err == nil {
 		defer c.Stop()
-		err = (&dev{c, options}).run(ctx)
+		err = (&dev{ControlPlane: c, Options: options}).run(ctx)
 	}
 	if ctx.Err() != nil {
 		return nil // Whatever was under way was meant to stop.
@@ -68,6 +69,7 @@ func Run(ctx context.Context, options Options) error {
 type dev struct {
 	*ControlPlane
 	Options
+	consoleURL string
 }
 
 func (d *dev) run(ctx context.Context) error {
@@ -82,6 +84,10 @@ func (d *dev) run(ctx context.Context) error {
 		return err
 	}
 	gateway, err := d.startGateway(ctx)
+	if err != nil {
+		return err
+	}
+	d.consoleURL, err = d.startConsole(ctx)
 	if err != nil {
 		return err
 	}
@@ -171,7 +177,8 @@ func (d *dev) startManager(webhookAddress string) (*Process, error) {
 	// without a lease to wait for, a restart is immediate.
 	command := []string{d.Program, "manager",
 		"--kubeconfig=" + kubeconfig, "--leader-elect=false", "--metrics-bind-address=0", "--health-probe-bind-address=0",
-		"--webhook-bind-address=" + webhookAddress, "--webhook-cert-dir=" + d.CertDir(), "--url=https://" + webhookAddress}
+		"--webhook-bind-address=" + webhookAddress, "--webhook-cert-dir=" + d.CertDir(), "--url=https://" + webhookAddress,
+		"--console-url=" + d.consoleURL}
 	if d.SOPsDir != "" {
 		dir, err := filepath.Abs(d.SOPsDir)
 		if err != nil {
@@ -222,7 +229,7 @@ func (d *dev) imported(ctx context.Context, want *v1alpha1.SOP) error {
 // keepReadyFile writes ready.json again whenever a restarted manager answers, or the token has been replaced.
 func (d *dev) keepReadyFile(ctx context.Context, manager *Process, gateway *gateway) error {
 	var announced Ready
-	ready, seconds := Ready{WebhookURL: gateway.url}, time.Tick(time.Second)
+	ready, seconds := Ready{WebhookURL: gateway.url, ConsoleURL: d.consoleURL}, time.Tick(time.Second)
 	for ticks := time.Tick(pollInterval); ctx.Err() == nil; <-ticks {
 		select {
 		case <-seconds:
@@ -243,6 +250,7 @@ func (d *dev) keepReadyFile(ctx context.Context, manager *Process, gateway *gate
 		}
 		if announced.ManagerPID == 0 {
 			fmt.Fprintf(d.Out, "The cluster is ready. To use it:\n\n  export KUBECONFIG=%s\n\n", filepath.Join(d.dir, "kubeconfig"))
+			fmt.Fprintf(d.Out, "The console is at %s\n\n", d.consoleURL)
 		} else if announced.ManagerPID != ready.ManagerPID {
 			fmt.Fprintf(d.Out, "The manager ended and was started again; see %s\n", manager.logPath())
 		}
