@@ -6,16 +6,28 @@ import (
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
 )
 
-// listedRun is a run in a list that may cover several namespaces. Link goes before "#/" in a link to its page.
-type listedRun struct {
-	*v1alpha1.SOPRun
-	Link string
+// listedIn is the namespace of something in a list that may cover several.
+type listedIn struct{ server *Server }
+
+// Link goes before "#/" in a link to a page of the namespace.
+func (l listedIn) Link() string { return l.server.link }
+
+// shownNamespace is empty on the pages of one namespace, where a search for its name would match everything.
+func (l listedIn) shownNamespace() string {
+	if l.server.link == "" {
+		return ""
+	}
+	return l.server.Cluster.Namespace
 }
 
-// listedApproval is an approval in such a list.
+type listedRun struct {
+	*v1alpha1.SOPRun
+	listedIn
+}
+
 type listedApproval struct {
 	*v1alpha1.SOPApproval
-	Link string
+	listedIn
 }
 
 // unreadNamespace is one that a list has to leave out.
@@ -54,10 +66,10 @@ func (g *gathered) add(ctx context.Context, namespace *Server, keep func(*v1alph
 		return err
 	}
 	for _, approval := range approvals {
-		g.approvals = append(g.approvals, listedApproval{SOPApproval: approval, Link: namespace.link})
+		g.approvals = append(g.approvals, listedApproval{approval, listedIn{namespace}})
 	}
 	for _, run := range runs {
-		g.runs = append(g.runs, listedRun{SOPRun: run, Link: namespace.link})
+		g.runs = append(g.runs, listedRun{run, listedIn{namespace}})
 	}
 	return nil
 }

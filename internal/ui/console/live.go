@@ -31,7 +31,8 @@ type live struct {
 	probeFailure atomic.Pointer[error]
 	version      atomic.Int64
 	// changes is shared by all the namespaces of a Hub.
-	changes *changes.Notifier
+	changes  *changes.Notifier
+	verdicts verdicts
 }
 
 const probeInterval = 5 * time.Second

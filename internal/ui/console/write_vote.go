@@ -15,6 +15,9 @@ import (
 
 // vote answers the very approval that the page showed.
 func (s *Server) vote(ctx context.Context, name string, values submission) (*outcome, error) {
+	if err := s.voteRefusal(); err != nil {
+		return nil, err
+	}
 	answer, err := answerOf(values)
 	if err != nil {
 		return nil, err
@@ -23,6 +26,14 @@ func (s *Server) vote(ctx context.Context, name string, values submission) (*out
 	a.Namespace, a.Name, a.UID = s.Cluster.Namespace, name, types.UID(values["uid"])
 	_, err = s.Cluster.Vote(ctx, a, answer)
 	return voted(a, answer, values), afterSending(err)
+}
+
+// voteRefusal says why the person must sign in again before they vote, or is nil.
+func (s *Server) voteRefusal() error {
+	if s.account == nil {
+		return nil
+	}
+	return s.account.VoteRefusal
 }
 
 // findVote looks among the votes that have come since the page showed the approval.

@@ -154,8 +154,7 @@ func TestTheConsolesListsRefusalsAndCancels(t *testing.T) {
 	b.shows(".tabs", "All 1")
 	b.press("tbody a")
 	b.press("#review")
-	b.press("[value=deny]")
-	b.shows("#answer .refusal", "alice is not a member")
+	b.shows("#standing", "alice is not a member")
 
 	b.visit("#/runs/" + chore)
 	b.press("[value=skipped]")

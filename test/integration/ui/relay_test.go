@@ -49,8 +49,9 @@ func newRelay(t *testing.T, target string, transport http.RoundTripper) *relay {
 func (r *relay) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	path := request.URL.Path
 	isWrite := request.Method != http.MethodGet && (strings.HasPrefix(path, "/actions/") || strings.Contains(path, "/namespaces/"))
+	isDryRun := request.URL.Query().Has("dryRun")
 	state := r.state.Load()
-	if state != down && (state == up || !isWrite) {
+	if state != down && (state == up || !isWrite || isDryRun) {
 		r.proxy.ServeHTTP(w, request)
 		return
 	}
