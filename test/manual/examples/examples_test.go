@@ -45,6 +45,7 @@ const (
 	alertsGuide    = "docs/guides/start-from-alerts.md"
 	clustersGuide  = "docs/guides/restricted-clusters.md"
 	gitGuide       = "docs/guides/deploy-from-git.md"
+	phoneGuide     = "docs/guides/approve-from-a-phone.md"
 )
 
 func TestTutorial(t *testing.T) {
@@ -72,7 +73,7 @@ func TestGuides(t *testing.T) {
 			} else {
 				s.mustRun("kubectl create namespace %s && kubectl config set-context --current --namespace %[1]s", name)
 			}
-			if page.Path == gitGuide {
+			if page.Path == gitGuide || page.Path == phoneGuide {
 				// The local cluster has no Helm release to upgrade, so Helm only renders the chart with the values.
 				prepareHelm(s, "--install --dry-run=client")
 			}
