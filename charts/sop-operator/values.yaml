@@ -110,6 +110,54 @@ archive:
   resources:
     requests: {cpu: 50m, memory: 128Mi}
 
+# Serve the console to people who sign in with OIDC, and link every notice to it. See docs/reference/installation.md.
+console:
+  enabled: false
+  # Where people reach it, such as https://sop.example.com. Register <url>/callback as the client's redirect URI.
+  url: ""
+  #   token: pass each user's token to the API server, which must trust the issuer.
+  #   vouch: speak for the users, in the namespaces that opt in.
+  mode: token
+  # The namespaces that the chart opts in, in the mode vouch. A namespace's admin can also do that.
+  vouchNamespaces: []
+  oidc:
+    issuer: ""
+    clientID: ""
+    # A Secret with the client's secret. A public client has none.
+    clientSecret:
+      name: ""
+      key: client-secret
+    scopes: [openid, email, profile]
+    usernameClaim: email
+    groupsClaim: groups
+    # A ConfigMap with the PEM certificate of the issuer's CA, if that is private.
+    ca:
+      name: ""
+      key: ca.crt
+  # How long a sign-in lasts, and how recent it must be for a vote.
+  sessionLifetime: 8h
+  voteSignInAge: 15m
+  replicas: 2
+  resources:
+    requests: {cpu: 50m, memory: 128Mi}
+  # The Service speaks plain HTTP. Something in front of it must provide TLS.
+  service:
+    type: ClusterIP
+    port: 80
+    annotations: {}
+  # The Ingress and the HTTPRoute take their host from url.
+  ingress:
+    enabled: false
+    className: ""
+    annotations: {}
+    tls:
+      # A Secret with the host's certificate. Leave it empty if the controller or its load balancer has one.
+      secretName: ""
+  httpRoute:
+    enabled: false
+    # The Gateways, such as {name: public, namespace: gateways, sectionName: https}.
+    parentRefs: []
+
 # These need the Prometheus Operator, and the dashboard needs Grafana's sidecar.
 monitoring:
   serviceMonitor: false
@@ -117,10 +165,13 @@ monitoring:
   dashboard: false
   labels: {}
 
-# Lets in only what the manager, the sink and the archive serve. Lets the manager, and an archive on SQLite, out only to
-# DNS and egressPorts, which are for the API server and git.
+# Lets in only what the manager, the sink, the archive and the console serve. Lets the manager, the console, and an
+# archive on SQLite out only to DNS and egressPorts, which are for the API server, git and a proxy. The console may also
+# reach the port of its issuer.
 networkPolicy:
   enabled: false
   # The peers that may read metrics. Empty is all.
   metricsFrom: []
+  # The peers that may reach the console, such as your ingress controller. Empty is all.
+  consoleFrom: []
   egressPorts: [443, 6443]

@@ -58,8 +58,10 @@ func TestTheChartInstallsTheArchiveOfConfig(t *testing.T) {
 		`"publishNotReadyAddresses":true`, `{"name":"https","port":443,`, `{"name":"metrics",`)
 }
 
-// With --reuse-values, Helm takes the defaults of the installed release in place of today's.
-func TestTheArchiveHasItsDefaultsAfterAnUpgradeFromTheFirstRelease(t *testing.T) {
+// chartWithFirstDefaults returns today's chart with the values of the first release. With --reuse-values, Helm takes
+// the defaults of the installed release in place of today's.
+func chartWithFirstDefaults(t *testing.T) string {
+	t.Helper()
 	chart := t.TempDir()
 	must.Succeed(t, os.CopyFS(chart, os.DirFS(repo.Path("charts", "sop-operator"))))
 	released, err := filepath.Glob(repo.Path("test", "compat", "testdata", "*0.1.0", "chart", "values.yaml"))
@@ -68,7 +70,11 @@ func TestTheArchiveHasItsDefaultsAfterAnUpgradeFromTheFirstRelease(t *testing.T)
 	values, err := os.ReadFile(released[0])
 	must.Succeed(t, err)
 	must.Succeed(t, os.WriteFile(filepath.Join(chart, "values.yaml"), values, 0o600))
+	return chart
+}
 
+func TestTheArchiveHasItsDefaultsAfterAnUpgradeFromTheFirstRelease(t *testing.T) {
+	chart := chartWithFirstDefaults(t)
 	for _, flags := range []string{"", ",archive.enabled=true", ",archive.enabled=true,archive.storage.storageClassName=fast"} {
 		command := standard + "--set " + allExtras + flags
 		upgraded := render(t, strings.Replace(command, "charts/sop-operator", chart, 1))

@@ -17,19 +17,8 @@
 {{ (include "sop.archive" . | fromJson).storage.existingClaim | default (include "sop.archiveName" .) }}
 {{- end }}
 
-{{/*
-It takes the root and a text with the names of the default installation, and gives it those of this release.
-The old names are marked first, because a new name may contain an old one.
-*/}}
-{{- define "sop.withArchiveNames" -}}
-{{- $root := first . }}
-{{- $text := last . | replace "sop-operator-system:sop-operator" "<namespace>:<name>" }}
-{{- $text = $text | replace "sop-operator-system" "<namespace>" | replace "sop-operator-archive" "<name>-archive" }}
-{{- $text | replace "<namespace>" $root.Release.Namespace | replace "<name>" (include "sop.name" $root) }}
-{{- end }}
-
 {{/* It takes the root and a file in files/archive, and returns its objects for this release as a JSON list. */}}
 {{- define "sop.archiveObjects" -}}
 {{- $objects := include "sop.objects" (list (first .) (print "archive/" (last .))) }}
-{{- include "sop.withArchiveNames" (list (first .) $objects) }}
+{{- include "sop.withOwnNames" (list (first .) $objects) }}
 {{- end }}

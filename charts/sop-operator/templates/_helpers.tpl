@@ -35,6 +35,18 @@ matchExpressions:
 {{- toJson $objects }}
 {{- end }}
 
+{{/*
+It takes the root and a text with the names of the default installation, and gives it those of this release.
+The old names are marked first, because a new name may contain an old one.
+*/}}
+{{- define "sop.withOwnNames" -}}
+{{- $root := first . }}
+{{- $text := last . | replace "sop-operator-system:sop-operator" "<namespace>:<name>" }}
+{{- $text = $text | replace "sop-operator-system" "<namespace>" }}
+{{- $text = $text | replace "sop-operator-archive" "<name>-archive" | replace "sop-operator-console" "<name>-console" }}
+{{- $text | replace "<namespace>" $root.Release.Namespace | replace "<name>" (include "sop.name" $root) }}
+{{- end }}
+
 {{/* Neither Helm nor Argo CD removes an object with these. */}}
 {{- define "sop.kept" -}}
 helm.sh/resource-policy: keep
@@ -70,6 +82,11 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ last 
 subjects:
 - {kind: ServiceAccount, name: {{ index $ 1 }}, namespace: {{ quote $root.Release.Namespace }}}
 {{- end }}
+{{- end }}
+
+{{/* It takes the name and the value of a flag, and returns an entry of args. Kubernetes would expand $(NAME) in it. */}}
+{{- define "sop.flag" -}}
+{{ printf "--%s=%s" (first .) (last .) | replace "$" "$$" | toJson }}
 {{- end }}
 
 {{- define "sop.restricted" -}}

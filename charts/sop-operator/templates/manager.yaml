@@ -1,6 +1,7 @@
 {{- $name := include "sop.name" . }}
 {{- $labels := include "sop.labels" (list . "manager") }}
 {{- $sops := .Values.sops }}
+{{- $console := include "sop.console" . | fromJson }}
 {{- $pods := include "sop.podSettings" . | fromJson }}
 {{- $ports := include "sop.ports" . | fromJson }}
 {{- $prepares := and $sops.gitSync.repo (or $sops.gitSync.sshSecret $pods.caBundle) }}
@@ -73,6 +74,9 @@ spec:
         {{- end }}
         {{- if .Values.audit.url }}
         - --await-audit
+        {{- end }}
+        {{- if $console.enabled }}
+        - {{ include "sop.flag" (list "console-url" $console.url) }}
         {{- end }}
         {{- if $sources }}
         - {{ printf "--sops-dir=%s" (printf "/sops/%s/%s" (empty $sops.gitSync.repo | ternary "" "current") $sops.path | clean) | quote }}

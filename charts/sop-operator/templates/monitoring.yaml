@@ -31,7 +31,7 @@ metadata: {{ toJson $metadata }}
 spec: {{- .Files.Get "monitoring/alerts.yaml" | nindent 2 }}
 {{- if (include "sop.archive" . | fromJson).enabled }}
 {{- $archiveName := include "sop.archiveName" . }}
-{{- $rules := include "sop.withArchiveNames" (list . (.Files.Get "monitoring/archive-alerts.yaml")) }}
+{{- $rules := include "sop.withOwnNames" (list . (.Files.Get "monitoring/archive-alerts.yaml")) }}
 {{- $claimLabel := "persistentvolumeclaim=%q" }}
 {{- $rules = $rules | replace (printf $claimLabel $archiveName) (printf $claimLabel (include "sop.archiveClaim" .)) }}
 ---

@@ -31,4 +31,29 @@ spec:
   policyTypes: [Ingress]
   {{- end }}
 {{- end }}
+{{- if (include "sop.console" . | fromJson).enabled }}
+{{- include "sop.checkConsole" . }}
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: {{ include "sop.consoleName" . }}
+  namespace: {{ quote .Release.Namespace }}
+spec:
+  podSelector:
+    matchLabels: {{- include "sop.labels" (list . "console") | nindent 6 }}
+  policyTypes: [Ingress, Egress]
+  ingress:
+  - ports: [{port: http}]
+    {{- with .Values.networkPolicy.consoleFrom }}
+    from: {{ toJson . }}
+    {{- end }}
+  egress:
+  - ports:
+    - {port: 53, protocol: UDP}
+    - {port: 53, protocol: TCP}
+    {{- range append (toStrings .Values.networkPolicy.egressPorts) (include "sop.issuerPort" .) | uniq }}
+    - {port: {{ . }}}
+    {{- end }}
+{{- end }}
 {{- end }}
