@@ -12,40 +12,61 @@ import (
 	"github.com/sop-operator/sop-operator/internal/run/progress"
 )
 
-// The measures of a drawing, in pixels and in characters.
+// The measures of a drawing, in pixels.
 const (
-	boxWidth, headHeight, exitHeight, boxGap = 280, 48, 20, 22
-	repeatsHeight                            = 16
-	laneWidth, mostLanes                     = 12, 8
-	titleLength, detailLength                = 31, 39
+	boxWidth, boxGap = 280, 22
+	// textLeft and textRight are the edges of the text in a box.
+	textLeft, textRight = 34, 270
+	lineHeight          = 16
+	// firstBaseline is that of a box's title, and boxFoot the room below its last baseline.
+	firstBaseline, boxFoot = 22, 10
+	exitGap                = 4
+	// widestShrunk is the widest drawing that is still readable when it is shrunk to fit its card.
+	widestShrunk = 420
 )
 
 // drawing is an SOP's graph as a column of boxes in the order of its steps. The plain way to the next step is an arrow
-// straight down. Every other has a row in its box, with its condition, and leaves from there to the right.
+// straight down. Every other has a label in its box, with its condition, and leaves from there to the right.
 type drawing struct {
 	Width, Height int
 	Boxes         []box
 	Arrows        []arrow
 }
 
+// Scrolls reports whether the drawing keeps its size in a card that is too narrow for it.
+func (d drawing) Scrolls() bool { return d.Width > widestShrunk }
+
 type box struct {
 	graph.Node
 	Y, Height int
-	// Title and Detail are cut to fit, and Hint has all.
-	Title, Detail, Hint string
-	// RepeatsLine is a row of its own, for a step that repeats its work.
-	RepeatsLine string
-	Exits       []exit
+	Labels    []boxLabel
 	// Tone is empty where the run has not been. State says the same in words.
 	Tone    tone
 	State   string
 	Current bool
 }
 
-type exit struct {
-	Y          int
-	Text, Hint string
-	Taken      bool
+// labelKind is the class of a label in the style sheet.
+type labelKind string
+
+const (
+	titleLabel   labelKind = "title"
+	detailLabel  labelKind = "detail"
+	repeatsLabel labelKind = "repeats"
+	exitLabel    labelKind = "exit"
+)
+
+// boxLabel is a text in a box. It is wrapped and never cut, since any part may be what sets it apart from another.
+type boxLabel struct {
+	Kind  labelKind
+	X     int
+	Lines []labelLine
+	Taken bool
+}
+
+type labelLine struct {
+	Y    int
+	Text string
 }
 
 type arrow struct {
@@ -58,114 +79,141 @@ const startID = "start"
 
 // draw lays out a valid, resolved SOP, with the path of a run unless that is nil.
 func draw(spec *v1alpha1.SOPSpec, run *v1alpha1.SOPRun) drawing {
-	g, trail := graph.Of("", spec), graph.TrailOf()
+	g := graph.Of("", spec)
+	trail := graph.TrailOf()
 	if run != nil {
 		trail = graph.TrailOf(run)
 	}
 	// All triggers are one box.
-	d, edges := drawing{Boxes: []box{startBox(spec, run)}}, []graph.Edge{{From: startID, To: "1", Kind: graph.Start}}
-	for _, e := range g.Edges {
-		if e.Kind == graph.Cancel {
-			e.From, e.Label = startID, "on cancel or denial"
-		}
-		if e.Kind != graph.Start && e.Kind != graph.Dependency {
-			edges = append(edges, e)
-		}
-	}
+	d := drawing{Boxes: []box{startBox(spec, run)}}
 	for _, n := range g.Nodes {
 		if n.Kind != graph.Trigger {
 			d.Boxes = append(d.Boxes, boxOf(n, run))
 		}
 	}
-	d.connect(edges, trail)
+	sides := d.stack(edgesByStart(g), trail)
+	d.routeSideWays(sides, trail)
+	d.raiseTakenArrows()
 	return d
 }
 
-func (d *drawing) connect(edges []graph.Edge, trail graph.Trail) {
-	row, leaving := map[string]int{}, map[string][]graph.Edge{}
-	for i := range d.Boxes {
-		row[d.Boxes[i].ID] = i
+// edgesByStart returns the edges that are drawn, by the box that they leave.
+func edgesByStart(g graph.Graph) map[string][]graph.Edge {
+	leaving := map[string][]graph.Edge{startID: {{From: startID, To: "1", Kind: graph.Start}}}
+	for _, e := range g.Edges {
+		if e.Kind == graph.Cancel {
+			e.From = startID
+			e.Label = "on cancel or denial"
+		}
+		if e.Kind != graph.Start && e.Kind != graph.Dependency {
+			leaving[e.From] = append(leaving[e.From], e)
+		}
 	}
-	for _, e := range edges {
-		leaving[e.From] = append(leaving[e.From], e)
-	}
-	type side struct {
-		graph.Edge
-		y int
-	}
-	var sides []side
+	return leaving
+}
+
+// stack gives each box its exits and its place, draws the arrows straight down, and returns the other ways.
+func (d *drawing) stack(leaving map[string][]graph.Edge, trail graph.Trail) (sides []sideWay) {
+	y := 1
 	for i := range d.Boxes {
 		b := &d.Boxes[i]
-		b.Y, b.Height = d.Height+1, headHeight
-		if b.RepeatsLine != "" {
-			b.Height += repeatsHeight
-		}
-		var down *graph.Edge
-		for _, e := range leaving[b.ID] {
-			if row[e.To] == i+1 && e.Label == "" && down == nil {
-				down = &e
-				continue
+		b.Y = y
+		edges := leaving[b.ID]
+		down := slices.IndexFunc(edges, func(e graph.Edge) bool {
+			return e.Label == "" && i+1 < len(d.Boxes) && e.To == d.Boxes[i+1].ID
+		})
+		for position, e := range edges {
+			if position != down {
+				b.addExit(e, trail.Took(e))
+				sides = append(sides, sideWay{Edge: e, from: b.Y + b.Height - boxFoot - exitGap})
 			}
-			label := cmp.Or(e.Label, "then")
-			b.Exits = append(b.Exits, exit{b.Height + exitHeight/2, fit(label, detailLength-len(e.To)-3) + " → " + e.To, label, trail.Took(e)})
-			sides, b.Height = append(sides, side{e, b.Y + b.Height + exitHeight/2 - 4}), b.Height+exitHeight
 		}
-		if d.Height = b.Y + b.Height + boxGap; down != nil {
-			d.Arrows = append(d.Arrows, arrow{Path: fmt.Sprintf("M%d %dv%d", boxWidth/2, b.Y+b.Height, boxGap-1), Taken: trail.Took(*down)})
+		bottom := b.Y + b.Height
+		if down >= 0 {
+			path := fmt.Sprintf("M%d %dv%d", boxWidth/2, bottom, boxGap-1)
+			d.Arrows = append(d.Arrows, arrow{Path: path, Taken: trail.Took(edges[down])})
 		}
+		d.Height = bottom + 1
+		y = bottom + boxGap
 	}
-	d.Height += 1 - boxGap
+	return sides
+}
 
-	// The shortest are nearest. Those with one target may share a lane, since they end alike.
-	span := func(s side) (top, bottom int) {
-		to := d.Boxes[row[s.To]].Y + headHeight/2
-		return min(s.y, to), max(s.y, to)
-	}
-	slices.SortStableFunc(sides, func(a, b side) int {
-		aTop, aBottom := span(a)
-		bTop, bBottom := span(b)
-		return cmp.Compare(aBottom-aTop, bBottom-bTop)
-	})
-	var lanes [mostLanes][]side
-	d.Width = boxWidth + 2
-	for _, s := range sides {
-		top, bottom := span(s)
-		lane := 0
-		for lane < mostLanes-1 && slices.ContainsFunc(lanes[lane], func(other side) bool {
-			otherTop, otherBottom := span(other)
-			return other.To != s.To && otherTop <= bottom && top <= otherBottom
-		}) {
-			lane++
+// raiseTakenArrows puts the run's path on top of the arrows that cross it.
+func (d *drawing) raiseTakenArrows() {
+	var others, taken []arrow
+	for _, a := range d.Arrows {
+		if a.Taken {
+			taken = append(taken, a)
+		} else {
+			others = append(others, a)
 		}
-		lanes[lane] = append(lanes[lane], s)
-		const bend = 6
-		x, to := boxWidth+22+lane*laneWidth, top+bottom-s.y
-		turn := bend * cmp.Compare(to, s.y)
-		d.Arrows, d.Width = append(d.Arrows, arrow{
-			Path:  fmt.Sprintf("M%d %dH%dq%d 0 %[4]d %dV%dq0 %[5]d -%[4]d %[5]dH%[7]d", boxWidth+1, s.y, x-bend, bend, turn, to-turn, boxWidth+3),
-			Taken: trail.Took(s.Edge), Detour: s.Kind != graph.Next && s.Kind != graph.Port,
-		}), max(d.Width, x+2)
 	}
-	// The path lies on top.
-	slices.SortStableFunc(d.Arrows, func(a, b arrow) int { return strings.Compare(strconv.FormatBool(a.Taken), strconv.FormatBool(b.Taken)) })
+	d.Arrows = slices.Concat(others, taken)
+}
+
+func newBox(n graph.Node, title string) box {
+	b := box{Node: n, Height: firstBaseline - lineHeight + boxFoot}
+	b.addText(titleLabel, title)
+	return b
+}
+
+func (b *box) addText(kind labelKind, text string) {
+	font := plainFont
+	if kind == titleLabel {
+		font = titleFont
+	}
+	b.addLabel(boxLabel{Kind: kind, X: textLeft}, font.wrap(strings.Fields(text), textRight-textLeft))
+}
+
+func (b *box) addExit(e graph.Edge, taken bool) {
+	words := append(strings.Fields(cmp.Or(e.Label, "then")), "→ "+e.To)
+	b.Height += exitGap
+	const margin = boxWidth - textRight
+	b.addLabel(boxLabel{Kind: exitLabel, X: textRight, Taken: taken}, exitFont.wrap(words, textRight-margin))
+}
+
+func (b *box) addLabel(label boxLabel, lines []string) {
+	for _, text := range lines {
+		b.Height += lineHeight
+		label.Lines = append(label.Lines, labelLine{Y: b.Height - boxFoot, Text: text})
+	}
+	b.Labels = append(b.Labels, label)
 }
 
 func startBox(spec *v1alpha1.SOPSpec, run *v1alpha1.SOPRun) box {
-	b := box{Node: graph.Node{ID: startID, Kind: graph.Trigger}, Title: "Start"}
-	var triggers []string
-	for _, t := range spec.Triggers {
-		triggers = append(triggers, graph.DescribeTrigger(t))
+	b := newBox(graph.Node{ID: startID, Kind: graph.Trigger, Label: "Start"}, "Start")
+	switch {
+	case run != nil:
+		b.Tone = good
+		source := cmp.Or(run.Spec.Trigger.Source, v1alpha1.SourceManual)
+		b.addText(detailLabel, string(source)+" "+run.Spec.Trigger.Topic)
+	case len(spec.Triggers) == 0:
+		b.addText(detailLabel, string(v1alpha1.SourceManual))
+	default:
+		for _, t := range spec.Triggers {
+			b.addText(detailLabel, graph.DescribeTrigger(t))
+		}
 	}
-	if run != nil {
-		b.Tone, triggers = good, []string{strings.TrimSpace(string(run.Spec.Trigger.Source) + " " + run.Spec.Trigger.Topic)}
-	}
-	b.Hint = cmp.Or(strings.Join(triggers, ", "), string(v1alpha1.SourceManual))
-	b.Detail = fit(b.Hint, detailLength)
 	return b
 }
 
 func boxOf(n graph.Node, run *v1alpha1.SOPRun) box {
-	b := box{Node: n, Hint: n.Label, Title: fit(n.ID+". "+n.Label, titleLength)}
+	var b box
+	if n.Kind == graph.Outcome {
+		b = newBox(n, strings.ToUpper(n.Label[:1])+n.Label[1:])
+		b.addText(detailLabel, "the run ends")
+	} else {
+		b = stepBox(n)
+	}
+	if run != nil {
+		b.showState(run)
+	}
+	return b
+}
+
+func stepBox(n graph.Node) box {
+	b := newBox(n, n.ID+". "+n.Label)
 	details := []string{n.Action}
 	if n.Gate == v1alpha1.GateBeforeStep {
 		details = append(details, "gate")
@@ -173,34 +221,28 @@ func boxOf(n graph.Node, run *v1alpha1.SOPRun) box {
 	if n.Policy != "" {
 		details = append(details, "policy "+n.Policy)
 	}
+	b.addText(detailLabel, strings.Join(details, " · "))
 	if n.Repeats != "" {
-		b.Hint += ", " + n.Repeats
-		b.RepeatsLine = fit("↻ "+n.Repeats, detailLength)
+		b.addText(repeatsLabel, "↻ "+n.Repeats)
 	}
-	b.Detail = fit(strings.Join(details, " · "), detailLength)
-	if n.Kind == graph.Outcome {
-		b.Title, b.Detail = strings.ToUpper(n.Label[:1])+n.Label[1:], "the run ends"
-	}
-	if run == nil {
-		return b
-	}
-	state, status := badge{}, &run.Status
-	for _, result := range status.Steps {
-		if strconv.Itoa(int(result.Number)) == n.ID && !progress.IsItemRecord(&result) {
-			state = badgeOf(string(result.Status))
-		}
-	}
-	atIt := strconv.Itoa(int(status.CurrentStep)) == n.ID
-	if b.Current = atIt && !status.Phase.Finished(); b.Current || atIt && state.Text == "" || b.Title == string(status.Phase) {
-		state = runBadge(run)
-	}
-	b.Tone, b.State = state.Tone, state.Text
 	return b
 }
 
-func fit(text string, length int) string {
-	if letters := []rune(text); len(letters) > length {
-		return string(letters[:length-1]) + "…"
+// showState gives a box the state of its step's latest attempt, or that of the run where the run stands or has ended.
+func (b *box) showState(run *v1alpha1.SOPRun) {
+	status := &run.Status
+	var state badge
+	for _, result := range status.Steps {
+		if strconv.Itoa(int(result.Number)) == b.ID && !progress.IsItemRecord(&result) {
+			state = badgeOf(string(result.Status))
+		}
 	}
-	return text
+	isAtIt := strconv.Itoa(int(status.CurrentStep)) == b.ID
+	isItsOutcome := b.Kind == graph.Outcome && strings.EqualFold(b.Label, string(status.Phase))
+	b.Current = isAtIt && !status.Phase.Finished()
+	if b.Current || isAtIt && state.Text == "" || isItsOutcome {
+		state = runBadge(run)
+	}
+	b.Tone = state.Tone
+	b.State = state.Text
 }

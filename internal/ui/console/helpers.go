@@ -31,6 +31,8 @@ var helpers = template.FuncMap{
 	"stored": func(field *apiextensionsv1.JSON) []entry { return entries(jsonvalue.FromField(field)) },
 	"count":  suggest.Count,
 
+	"endBadge":       endBadge,
+	"coloured":       coloured,
 	"filledMarkdown": filledMarkdown,
 	"arguments":      arguments,
 	"plannedItems":   plannedItems,

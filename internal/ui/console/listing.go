@@ -2,7 +2,6 @@ package console
 
 import (
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -39,14 +38,4 @@ func linkWith(at *url.URL, key, value string) string {
 	query.Del("before")
 	query.Set(key, value)
 	return "#" + strings.TrimPrefix(at.EscapedPath(), "/views") + "?" + query.Encode()
-}
-
-// matches reports whether every word of a search is in one of the texts.
-func matches(search string, texts ...string) bool {
-	for word := range strings.FieldsSeq(strings.ToLower(search)) {
-		if !slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(strings.ToLower(text), word) }) {
-			return false
-		}
-	}
-	return true
 }

@@ -3,14 +3,9 @@ package console
 import (
 	"context"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"strconv"
-	"strings"
-
-	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
 	"github.com/sop-operator/sop-operator/internal/kube/userclient"
@@ -18,7 +13,6 @@ import (
 	"github.com/sop-operator/sop-operator/internal/run/progress"
 	"github.com/sop-operator/sop-operator/internal/run/record"
 	"github.com/sop-operator/sop-operator/internal/spec/definition"
-	"github.com/sop-operator/sop-operator/internal/value/limits"
 )
 
 type runView struct {
@@ -27,6 +21,9 @@ type runView struct {
 	Simulated bool
 	// Archived is set for a run that has left the cluster. Nothing can be done with it.
 	Archived *record.Record
+	Badge    badge
+	// Remarks come first on the page.
+	Remarks  []remark
 	Drawing  *drawing
 	Attempts []attemptView
 	Task     *task
@@ -37,8 +34,10 @@ type attemptView struct {
 	Attempt int32
 	Title   string
 	Badge   badge
-	HasLog  bool
-	Log     *stepLog
+	// IsCleanup marks the attempts from the start of the clean-up on.
+	IsCleanup bool
+	HasLog    bool
+	Log       *stepLog
 	// ItemList is set for a step with for_each, and takes the place of its output.
 	ItemList *itemsView
 	// Retry and LastTry are those of the open attempt.
@@ -46,12 +45,12 @@ type attemptView struct {
 	LastTry string
 }
 
-type stepLog struct{ Heading, Text, Problem string }
-
 // task is a step that waits for a person.
 type task struct {
 	engine.Work
 	Form form
+	// IsRefused says that the viewer cannot report it, and so gets no form.
+	IsRefused bool
 }
 
 // Prose returns the step's instructions without its checklist. Its expressions are not filled yet.
@@ -67,6 +66,19 @@ func (v runView) CleansUp() bool {
 	return v.Status.Definition != nil && definition.CleanupStep(v.Status.Definition) != 0
 }
 
+// OffersCancel reports whether a plain cancel would change anything.
+func (v runView) OffersCancel() bool { return v.isLive() && !isEnding(v.SOPRun) }
+
+// OffersForce reports whether the run is on its way to its end, with a clean-up that force would skip or end.
+func (v runView) OffersForce() bool {
+	return v.isLive() && isEnding(v.SOPRun) && v.CleansUp() && !v.Spec.ForceCancel && !v.Spec.Abandon
+}
+
+// OffersEvidence reports whether the run's record is final.
+func (v runView) OffersEvidence() bool { return !v.isLive() }
+
+func (v runView) isLive() bool { return v.Archived == nil && !v.Status.Phase.Finished() }
+
 // OffersResume reports whether the run can be resumed.
 func (v runView) OffersResume() bool {
 	return v.Archived == nil && progress.ResumeOffer(v.SOPRun) != progress.NoOffer
@@ -74,7 +86,8 @@ func (v runView) OffersResume() bool {
 
 // viewOf shows the pages of items that an address names.
 func viewOf(run *v1alpha1.SOPRun, at *url.URL) runView {
-	v, status := runView{SOPRun: run}, &run.Status
+	v := runView{SOPRun: run, Badge: runBadge(run)}
+	status := &run.Status
 	if status.Definition == nil {
 		return v
 	}
@@ -88,7 +101,8 @@ func viewOf(run *v1alpha1.SOPRun, at *url.URL) runView {
 		v.Attempts = append(v.Attempts, attempt)
 	}
 	if open := status.Attempt; open != nil && !status.Phase.Finished() {
-		soFar := v1alpha1.StepResult{Number: status.CurrentStep, Trace: v1alpha1.Trace{Run: open.Child}, At: open.StartedAt}
+		soFar := v1alpha1.StepResult{Number: status.CurrentStep, At: open.StartedAt}
+		soFar.Run = open.Child
 		attempt := attemptViewOf(run, soFar, int32(len(status.Steps)+1), at)
 		attempt.Badge = runBadge(run)
 		attempt.Retry = open.Retry
@@ -100,7 +114,7 @@ func viewOf(run *v1alpha1.SOPRun, at *url.URL) runView {
 	}
 	if awaitsReport(run) {
 		work, _ := engine.CurrentWork(run) // Its bindings resolve, or the attempt would not have started.
-		v.Task = &task{work, formFor("Output", work.Step.Output)}
+		v.Task = &task{Work: work, Form: formFor("Output", work.Step.Output)}
 	}
 	return v
 }
@@ -108,7 +122,13 @@ func viewOf(run *v1alpha1.SOPRun, at *url.URL) runView {
 func attemptViewOf(run *v1alpha1.SOPRun, result v1alpha1.StepResult, number int32, at *url.URL) attemptView {
 	step := &run.Status.Definition.Steps[result.Number-1]
 	result.ID = step.ID
-	return attemptView{StepResult: result, Attempt: number, Title: step.Title, ItemList: itemsViewOf(run, number, at)}
+	return attemptView{
+		StepResult: result,
+		Attempt:    number,
+		Title:      step.Title,
+		IsCleanup:  run.Status.Cleanup != nil && number > run.Status.Cleanup.After,
+		ItemList:   itemsViewOf(run, number, at),
+	}
 }
 
 func (s *Server) run(r *http.Request) (page, error) {
@@ -119,8 +139,10 @@ func (s *Server) run(r *http.Request) (page, error) {
 	run := found.Run
 	v := viewOf(run, r.URL)
 	if found.Archived {
-		v.Archived, v.Task = found, nil
+		v.Archived = found
+		v.Task = nil
 	}
+	s.addRemarks(r.Context(), &v)
 	for _, attempt := range v.Attempts {
 		if attempt.ItemList == nil {
 			continue
@@ -149,28 +171,4 @@ func (s *Server) shownRun(ctx context.Context, name string, values submission) (
 		err = fmt.Errorf("the run %s was deleted, and this is another of its name", name)
 	}
 	return run, err
-}
-
-func (s *Server) log(ctx context.Context, attempt userclient.PodAttempt) *stepLog {
-	const lines = 1000
-	stream, err := s.Cluster.Log(ctx, attempt, corev1.PodLogOptions{TailLines: new(int64(lines))})
-	var text []byte
-	if err == nil {
-		defer stream.Close()
-		text, err = io.ReadAll(io.LimitReader(stream, int64(limits.File)))
-	}
-	log := &stepLog{Text: strings.ReplaceAll(string(text), "\r\n", "\n")}
-	switch {
-	case apierrors.IsNotFound(err):
-		log.Problem = "The Pod is gone, and its log with it."
-	case apierrors.IsForbidden(err):
-		log.Problem = "You may not read logs here. The role sop-operator-logs allows it."
-	case err != nil:
-		log.Problem = err.Error()
-	case len(text) == 0:
-		log.Problem = "The step has printed nothing."
-	case len(text) == int(limits.File) || strings.Count(log.Text, "\n") >= lines:
-		log.Problem = "This is only a part. kubectl sop logs prints all."
-	}
-	return log
 }

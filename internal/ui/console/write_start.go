@@ -4,9 +4,12 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"time"
 
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/sop-operator/sop-operator/api/v1alpha1"
 	"github.com/sop-operator/sop-operator/internal/kube/userclient"
 	"github.com/sop-operator/sop-operator/internal/spec/params"
 	"github.com/sop-operator/sop-operator/internal/value/jsonvalue"
@@ -22,8 +25,10 @@ func (s *Server) start(ctx context.Context, sop string, values submission) (*out
 	if key == "" {
 		key = rand.Text()
 	}
-	err = s.Cluster.StartOnce(ctx, sop, key, request)
-	return started(userclient.RunName(sop, key)), afterSending(err)
+	if err := s.Cluster.StartOnce(ctx, sop, key, request); err != nil {
+		return nil, afterSending(err)
+	}
+	return s.admissionOf(ctx, userclient.RunName(sop, key)), nil
 }
 
 func (s *Server) findStart(ctx context.Context, sop string, values submission) (*outcome, error) {
@@ -36,9 +41,10 @@ func (s *Server) findStart(ctx context.Context, sop string, values submission) (
 	asked := request.RunOf(sop)
 	isSame := jsonvalue.Same(asked.Payload, run.Spec.Payload) && jsonvalue.Same(asked.Params, run.Spec.Params)
 	if err == nil && !isSame {
-		return nil, fmt.Errorf("this form has already started the run %s, with other values; reload the page to start another", run.Name)
+		const advice = "reload the page to start another"
+		return nil, fmt.Errorf("this form has already created the run %s, with other values; %s", run.Name, advice)
 	}
-	return started(run.Name), nil
+	return s.admissionOf(ctx, run.Name), nil
 }
 
 func (s *Server) startRequest(ctx context.Context, name string, values submission) (params.Request, error) {
@@ -49,6 +55,32 @@ func (s *Server) startRequest(ctx context.Context, name string, values submissio
 	return startFormOf(&sop.Spec).request(values)
 }
 
-func started(run string) *outcome {
-	return &outcome{Message: "The run is started.", Location: "#/runs/" + run}
+// admissionOf gives the operator a moment to look at a new run, and says what it made of it.
+func (s *Server) admissionOf(ctx context.Context, name string) *outcome {
+	var status v1alpha1.SOPRunStatus
+	isSeen := func(context.Context) (bool, error) {
+		if run := s.knownRun(name); run != nil {
+			status = run.Status
+		}
+		return status.Phase != "", nil
+	}
+	_ = wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, 3*time.Second, true, isSeen) // The message covers that.
+	return &outcome{Message: admissionMessage(&status), Location: "#/runs/" + name}
+}
+
+func admissionMessage(status *v1alpha1.SOPRunStatus) string {
+	switch {
+	case status.Phase == v1alpha1.RunDropped:
+		return "The run was dropped, and will not start."
+	case status.Phase == v1alpha1.RunCoalesced:
+		return "The run was folded into another run."
+	case status.StartedAt != nil:
+		return "The run is started."
+	case status.Phase.Finished():
+		return "The run has ended before it could start."
+	case status.Phase == v1alpha1.RunQueued:
+		return "The run is queued."
+	default:
+		return "The run is requested. The operator has not looked at it yet."
+	}
 }

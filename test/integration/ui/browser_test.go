@@ -230,13 +230,15 @@ func (b browser) click(at spot, count int) {
 	b.do(chromedp.MouseClickXY(at.X, at.Y, chromedp.ClickCount(count)))
 }
 
+const phoneWidth = 390
+
 // picture checks that a view fits the window. With SOP_SCREENSHOTS it also saves it there: light, dark and narrow.
 func (b browser) picture(name string) {
 	b.t.Helper()
 	for _, look := range []struct {
 		name, scheme string
 		width        int64
-	}{{"narrow", "light", 400}, {"dark", "dark", 1280}, {"light", "light", 1280}} {
+	}{{"narrow", "light", phoneWidth}, {"dark", "dark", 1280}, {"light", "light", 1280}} {
 		_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: look.scheme}}})
 		must.Succeed(b.t, err)
 		b.do(chromedp.EmulateViewport(look.width, 800))

@@ -1,6 +1,8 @@
 // The server renders every view. The scripts fetch the one that the address names, keep it current, and send its forms.
 // This file connects them to what the user does.
+import { leavePlace } from "./scripts/places.js";
 import { send, withdrawOutcomes } from "./scripts/send.js";
+import { noteSimulationEdit } from "./scripts/simulation.js";
 import { hasUnsentText } from "./scripts/typed.js";
 import { followAddress, mayLeaveFor, stayCurrent, takeToken, undoNavigation, visit } from "./scripts/view.js";
 
@@ -27,14 +29,16 @@ addEventListener("click", (event) => {
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
   event.preventDefault();
   if (!mayLeaveFor(link.hash)) return;
-  if (link.matches("[rel=next], [rel=prev]")) scrollTo(0, 0);
   moveOn(link.hash);
+  // Another page of a list is read from its start.
+  if (link.matches("[rel=next], [rel=prev]")) (link.closest("li, section") ?? document.body).scrollIntoView();
 });
 addEventListener("hashchange", () => {
   takeToken();
   if (mayLeaveFor(location.hash || "#/")) moveOn(location.hash);
   else undoNavigation();
 });
+addEventListener("pagehide", leavePlace);
 addEventListener("beforeunload", (event) => {
   if (hasUnsentText(document) || document.querySelector("form[aria-busy]")) event.preventDefault();
 });
@@ -46,6 +50,7 @@ function moveOn(hash) {
   visit(hash);
 }
 
+addEventListener("input", noteSimulationEdit);
 addEventListener("input", ({ target }) => {
   if (target !== searchField()) return;
   const [path, query] = (location.hash || "#/").split("?");

@@ -1,8 +1,11 @@
 // Shows the view that the address names, and keeps it current.
 import { ask, offerToken, sleep } from "./api.js";
 import { announceLeftovers } from "./leftovers.js";
+import { whileFollowingLogs } from "./logs.js";
 import { notify, withdraw } from "./notices.js";
 import { parse, patch } from "./patch.js";
+import { leavePlace, returnToPlace, shownState } from "./places.js";
+import { markOldSimulation } from "./simulation.js";
 import { hasUnsentText } from "./typed.js";
 
 const app = document.getElementById("app");
@@ -29,12 +32,13 @@ export function visit(hash) {
 }
 
 export function followAddress() {
+  leavePlace();
   address = location.hash || "#/";
   return refresh();
 }
 
 export function undoNavigation() {
-  history.pushState(null, "", address);
+  history.pushState(shownState(), "", address);
 }
 
 // takeToken moves a token out of the address. The view stays the same.
@@ -50,7 +54,7 @@ export async function refresh() {
   const url = new URL("/views" + address.slice(1), location.origin);
   let response, html;
   try {
-    response = await ask(url.pathname.startsWith("/views/") ? url : "/views/");
+    response = await ask(url.pathname.startsWith("/views/") ? url.pathname + url.search : "/views/");
     html = await response.text();
   } catch {
     if (request === latestRequest) showOffline();
@@ -82,10 +86,12 @@ function show(path, status, fresh) {
   if (problem && hasContent) notify("stale", "bad", `What you see may be out of date: ${problem}`);
   else withdraw("stale");
 
-  if (path === shownPath) {
-    patch(app, fresh);
-    return;
-  }
+  whileFollowingLogs(fresh, () => (path === shownPath ? patch(app, fresh) : replaceView(path, fresh)));
+  markOldSimulation();
+  if (hasContent) returnToPlace();
+}
+
+function replaceView(path, fresh) {
   app.replaceChildren(fresh);
   scrollTo(0, 0);
   if (shownPath !== null) document.getElementById("main").focus({ preventScroll: true });

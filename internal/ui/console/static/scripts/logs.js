@@ -1,0 +1,25 @@
+// Keeps each log at its end, unless the reader has scrolled up.
+
+// A reader who is within this many pixels of the end is at the end.
+const slack = 4;
+
+const isAtEnd = (log) => log.scrollHeight - log.scrollTop - log.clientHeight <= slack;
+
+// whileFollowingLogs calls update, which brings the fresh view into the page.
+export function whileFollowingLogs(fresh, update) {
+  const followed = [];
+  for (const log of fresh.querySelectorAll("[data-follows]")) {
+    const shown = document.getElementById(log.id);
+    if (!shown || isAtEnd(shown)) {
+      followed.push(log.id);
+    } else if (!log.textContent.startsWith(shown.textContent)) {
+      // A long log loses lines at its start. That would move the text that is being read.
+      log.dataset.keep = "";
+    }
+  }
+  update();
+  for (const id of followed) {
+    const log = document.getElementById(id);
+    log?.scrollTo(0, log.scrollHeight);
+  }
+}
