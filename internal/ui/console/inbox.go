@@ -40,7 +40,9 @@ type inboxView struct {
 	Tasks, OtherTasks         listing[*taskCard]
 	// Outage says why nobody can answer right now.
 	Outage string
-	Unread []unreadNamespace
+	// SeesNothing is set for a person who may read no namespace.
+	SeesNothing bool
+	Unread      []unreadNamespace
 }
 
 // inbox has what waits for people. What the viewer can answer comes first, and there the longest waiting.
@@ -60,7 +62,7 @@ func (s *Server) inbox(r *http.Request) (page, error) {
 	}
 	inquire(r.Context(), longMemory, inquiries...)
 
-	v := inboxView{Search: search, Unread: all.unread}
+	v := inboxView{Search: search, SeesNothing: len(s.namespaces()) == 0, Unread: all.unread}
 	for _, i := range inquiries {
 		if i.result.Obstacle == operatorDown {
 			v.Outage = i.result.Cause

@@ -94,7 +94,7 @@ func (s *Server) show(in section, build view) http.HandlerFunc {
 		f, status := s.newFrame(in), http.StatusOK
 		f.page = content
 		if err != nil {
-			f.page, status = errorPage(err)
+			f.page, status = s.errorPage(err)
 		}
 		if status == http.StatusServiceUnavailable {
 			f.Problem = explain(err)
@@ -117,7 +117,7 @@ func notFound(*http.Request) (page, error) {
 	return page{}, authoring.Unknown.Errorf("the console has no such page")
 }
 
-func errorPage(err error) (page, int) {
+func (s *Server) errorPage(err error) (page, int) {
 	title, advice, status := "This cannot be shown", "The page tries again by itself.", http.StatusServiceUnavailable
 	switch {
 	case errors.Is(err, errLoading):
@@ -126,6 +126,8 @@ func errorPage(err error) (page, int) {
 		title, advice, status = "Not found", "It may have been renamed or deleted. Finished runs are pruned after a while.", http.StatusNotFound
 	case apierrors.IsForbidden(err):
 		title, advice, status = "You may not see this", "The console has only your own rights. The role sop-operator-viewer lets you read a namespace.", http.StatusForbidden
+	case apierrors.IsUnauthorized(err) && s.account != nil:
+		title, advice, status = "The cluster does not know you", "Sign out, and sign in again.", http.StatusForbidden
 	case apierrors.IsUnauthorized(err):
 		title, advice, status = "The cluster does not know you", "Log in to it again, and restart kubectl sop ui.", http.StatusForbidden
 	}

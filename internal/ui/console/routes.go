@@ -18,6 +18,7 @@ func (s *Server) pages() *http.ServeMux {
 	} else {
 		view("/{$}", inInbox, s.inbox)
 		view("/overview", inOverview, s.overview)
+		view("/overview/runs", inOverview, s.selectedRuns)
 	}
 	if s.Cluster != nil {
 		view("/approvals/{name}", inInbox, s.approval)
@@ -31,6 +32,8 @@ func (s *Server) pages() *http.ServeMux {
 		act("/runs/{name}/cancel", write{send: s.cancel, find: s.findCancel})
 		act("/runs/{name}/resume", write{send: s.resume, find: s.findResume})
 		act("/sops/{name}/start", write{send: s.start, find: s.findStart})
+		routes.Handle("GET /downloads/evidence/{name}", serveDownload(s.evidence))
+		routes.Handle("GET /downloads/evidence-keys", serveDownload(s.evidenceKeys))
 	}
 	if s.Folder != nil {
 		view("/folder", inFolder, s.folder)

@@ -8,6 +8,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/sop-operator/sop-operator/internal/kube/userclient"
 )
 
 const (
@@ -30,7 +32,9 @@ type verdicts struct {
 
 // verdictKey names one person and one version of an object.
 type verdictKey struct {
-	person          string
+	person string
+	// client tells two people of the same name apart.
+	client          *userclient.Client
 	object          types.UID
 	resourceVersion string
 }
@@ -77,7 +81,11 @@ type inquiry struct {
 }
 
 func (i inquiry) key() verdictKey {
-	key := verdictKey{object: i.object.GetUID(), resourceVersion: i.object.GetResourceVersion()}
+	key := verdictKey{
+		client:          i.namespace.Cluster,
+		object:          i.object.GetUID(),
+		resourceVersion: i.object.GetResourceVersion(),
+	}
 	if account := i.namespace.account; account != nil {
 		key.person = account.Name
 	}
