@@ -62,13 +62,14 @@ func rewordStatus(status *apierrors.StatusError) string {
 	details := cmp.Or(status.Status().Details, &metav1.StatusDetails{})
 	noun, isOurs := resourceNouns[details.Kind]
 	right := missingRight.FindStringSubmatch(status.Error())
+	_, forbiddenBecause, _ := strings.Cut(status.Error(), " is forbidden: ")
 	switch {
 	case apierrors.IsForbidden(status) && right != nil:
 		return fmt.Sprintf("%s does not have the right to %s %s in this namespace", right[1], right[2], right[3])
+	case apierrors.IsForbidden(status) && forbiddenBecause != "":
+		return forbiddenBecause
 	case apierrors.IsNotFound(status) && isOurs:
 		return fmt.Sprintf("the %s %s was not found", noun, details.Name)
-	case apierrors.IsTooManyRequests(status):
-		return "the cluster is too busy; try again in a moment"
 	default:
 		return status.Error()
 	}

@@ -34,12 +34,13 @@ func (s *Server) overview(r *http.Request) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	now := time.Now()
+	zone := zoneOf(r)
+	now := time.Now().In(cmp.Or(zone, time.UTC))
 	waits := longestWaits(all, now)
 	shownWaits := topRows(waits)
 	counted := slices.DeleteFunc(all.runs, func(run listedRun) bool { return !isCounted(run.SOPRun) })
 	return render("overview", "Overview", overviewView{
-		Night:     chartOfNight(counted, lastNight(now, zoneOf(r))),
+		Night:     chartOfNight(counted, lastNight(now, zone)),
 		Failing:   topRows(mostFailing(counted, now)),
 		Waits:     shownWaits,
 		MoreWaits: len(waits) - len(shownWaits),

@@ -49,14 +49,14 @@ func (s *Server) summarizeFreezes(approvals []listedApproval, runs []listedRun, 
 				Name:      object.Name,
 				Reason:    object.Spec.Reason,
 				IsActive:  phase == v1alpha1.FreezeActive,
-				Change:    change,
+				Change:    change.In(now.Location()),
 			}
 		}
 	}
 	for _, a := range approvals {
 		for _, shown := range a.Status.Freezes {
 			if shown.Shared {
-				rows[shown.UID] = rowOfSharedFreeze(shown.FreezeWindow)
+				rows[shown.UID] = rowOfSharedFreeze(shown.FreezeWindow, now.Location())
 			}
 		}
 	}
@@ -67,10 +67,10 @@ func (s *Server) summarizeFreezes(approvals []listedApproval, runs []listedRun, 
 	return summary
 }
 
-func rowOfSharedFreeze(window v1alpha1.FreezeWindow) freezeRow {
+func rowOfSharedFreeze(window v1alpha1.FreezeWindow, zone *time.Location) freezeRow {
 	row := freezeRow{Name: window.Name, Reason: window.Reason, IsShared: true, IsActive: true}
 	if window.Until != nil {
-		row.Change = window.Until.Time
+		row.Change = window.Until.In(zone)
 	}
 	return row
 }

@@ -69,6 +69,8 @@ type hourBar struct {
 	Description string
 	Address     string
 	Segments    []barSegment
+	// Top is that of the highest segment.
+	Top int
 }
 
 // barSegment is the part of a bar for one ending. Its measures are percentages of the chart's height.
@@ -126,15 +128,15 @@ func barOfHour(from time.Time, counts endingCounts, highest int) hourBar {
 		Description: from.Format("From 15:04"),
 		Address:     runSelection{from: from, until: from.Add(time.Hour)}.address(),
 	}
-	top := 100
+	bar.Top = 100
 	for _, look := range endingLooks {
 		count := counts[look.ending]
 		if count == 0 {
 			continue
 		}
 		height := percentOf(count, highest)
-		top -= height
-		bar.Segments = append(bar.Segments, barSegment{Tone: look.Tone, Top: top, Height: height})
+		bar.Top -= height
+		bar.Segments = append(bar.Segments, barSegment{Tone: look.Tone, Top: bar.Top, Height: height})
 		bar.Description += fmt.Sprintf(", %d %s", count, look.Words)
 	}
 	return bar

@@ -42,7 +42,8 @@ var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(helpers).ParseFS(assets, "templates/*.html"))
 })
 
-// render spells out control characters and those that turn the direction of text, so that what is approved is what was read.
+// render spells out control characters and those that turn the direction of text,
+// so that what is approved is what was read.
 func render[Data any](name, title string, data Data) (page, error) {
 	var text strings.Builder
 	err := templates().ExecuteTemplate(&text, name, data)
@@ -117,20 +118,32 @@ func notFound(*http.Request) (page, error) {
 	return page{}, authoring.Unknown.Errorf("the console has no such page")
 }
 
+// errorView takes the place of a view that cannot be shown.
+type errorView struct{ Title, Cause, Advice string }
+
 func (s *Server) errorPage(err error) (page, int) {
-	title, advice, status := "This cannot be shown", "The page tries again by itself.", http.StatusServiceUnavailable
+	v := errorView{Title: "This cannot be shown", Cause: explain(err), Advice: "The page tries again by itself."}
+	status := http.StatusServiceUnavailable
 	switch {
 	case errors.Is(err, errLoading):
-		title, advice = "Loading", "A namespace with many runs takes a moment."
+		v.Title = "Loading"
+		v.Advice = "A namespace with many runs takes a moment."
 	case apierrors.IsNotFound(err) || errors.Is(err, authoring.Unknown):
-		title, advice, status = "Not found", "It may have been renamed or deleted. Finished runs are pruned after a while.", http.StatusNotFound
+		v.Title = "Not found"
+		v.Advice = "It may have been renamed or deleted. Finished runs are pruned after a while."
+		status = http.StatusNotFound
 	case apierrors.IsForbidden(err):
-		title, advice, status = "You may not see this", "The console has only your own rights. The role sop-operator-viewer lets you read a namespace.", http.StatusForbidden
-	case apierrors.IsUnauthorized(err) && s.account != nil:
-		title, advice, status = "The cluster does not know you", "Sign out, and sign in again.", http.StatusForbidden
+		v.Title = "You may not see this"
+		v.Advice = "The console has only your own rights. The role sop-operator-viewer lets you read a namespace."
+		status = http.StatusForbidden
 	case apierrors.IsUnauthorized(err):
-		title, advice, status = "The cluster does not know you", "Log in to it again, and restart kubectl sop ui.", http.StatusForbidden
+		v.Title = "The cluster does not know you"
+		v.Advice = "Log in to it again, and restart kubectl sop ui."
+		if s.account != nil {
+			v.Advice = "Sign out, and sign in again."
+		}
+		status = http.StatusForbidden
 	}
-	p, _ := render("error", title, struct{ Title, Cause, Advice string }{title, explain(err), advice}) // It has nothing that can fail.
+	p, _ := render("error", v.Title, v) // It has nothing that can fail.
 	return p, status
 }

@@ -52,7 +52,13 @@ func (s *Server) findVote(ctx context.Context, name string, values submission) (
 	shown, _ := strconv.Atoi(values["votes"]) // Without the number, every vote is looked at.
 	var voters []string
 	for i, vote := range a.Spec.Votes {
-		given := userclient.Answer{Decision: vote.Decision, Emergency: vote.Emergency, Reason: vote.Reason, Text: vote.Text, AsAgent: vote.AsAgent}
+		given := userclient.Answer{
+			Decision:  vote.Decision,
+			Emergency: vote.Emergency,
+			Reason:    vote.Reason,
+			Text:      vote.Text,
+			AsAgent:   vote.AsAgent,
+		}
 		if i >= shown && given == answer {
 			voters = append(voters, vote.User)
 		}

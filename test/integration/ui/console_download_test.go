@@ -53,18 +53,20 @@ func TestEvidenceFromTheConsoleCanBeVerified(t *testing.T) {
 
 	ns.As("alice").Approve(run)
 	ns.AwaitPhase(run, v1alpha1.RunCompleted)
-	save := func(path, name string) string {
-		t.Helper()
-		b.download(path)
-		file := filepath.Join(dir, name)
-		must.Eventually(t, func() error {
-			_, err := os.Stat(file)
-			return err
-		})
-		return file
-	}
-	evidence := save("evidence/"+run, run+".evidence.jsonl")
-	keys := save("evidence-keys", "evidence-keys.pem")
+	evidence, keys := filepath.Join(dir, run+".evidence.jsonl"), filepath.Join(dir, "evidence-keys.pem")
+	b.visit("#/runs/" + run)
+	b.press("#evidence")
+	awaitFile(t, evidence)
+	b.download("evidence-keys")
+	awaitFile(t, keys)
 	b.lacks("#notices *")
 	ns.Expect(0, testenv.Plugin("verify", evidence, "--key", keys), run)
+}
+
+func awaitFile(t *testing.T, path string) {
+	t.Helper()
+	must.Eventually(t, func() error {
+		_, err := os.Stat(path)
+		return err
+	})
 }

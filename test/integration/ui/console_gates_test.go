@@ -116,7 +116,7 @@ func TestAGateSaysThatItsRedraftFailed(t *testing.T) {
 	b.visit("#/approvals/" + ns.AwaitApproval(definition.ApprovalName(run, 1), v1alpha1.ApprovalPending).Name)
 	b.shows("#changes", "Promise less")
 	b.lacks("#redraft-failed")
-	must.Equal(t, b.text(`[...document.querySelectorAll("#changes mark")].map(mark => mark.innerText)`), "noon,midnight")
+	must.Equal(t, b.text(`[...document.querySelectorAll("#changes mark")].map(m => m.innerText)`), "noon,midnight")
 	b.picture("gate-changed-words")
 }
 
@@ -150,7 +150,7 @@ const failoverSteps = `1. **Promote the standby** - Writes stop for about ten se
 - requires_confirmation: true
 - policy: prod
 - prompt: Fail ${{ params.database }} over to its standby?
-- preview: printf -- '-  primary: orders-1.databases.svc.cluster.local\n+  primary: orders-2.databases.svc.cluster.local\n'
+- preview: printf -- '-  primary: orders-1.databases.svc\n+  primary: orders-2.databases.svc\n'
 - run: echo promote --candidate=orders-2.databases.svc.cluster.local:5432/a-long-argument-that-has-no-space-in-it
 `
 

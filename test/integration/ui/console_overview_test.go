@@ -41,7 +41,7 @@ func TestTheOverviewLeadsToTheRunsBehindItsCharts(t *testing.T) {
 	gate := ns.AwaitGate(ns.Start("deploy", ""))
 	chore := ns.Start("chore", "")
 	ns.Freeze("audit", "reason: the auditors are in")
-	ns.Freeze("some-day", "from: 2999-01-01T00:00:00Z")
+	ns.Freeze("some-day", "from: 2999-06-15T00:00:00Z")
 	ns.Freeze("long-ago", "until: 2001-01-01T00:00:00Z")
 	held := ns.Start("deploy", "")
 	ns.As("alice").Approve(held)
@@ -59,7 +59,7 @@ func TestTheOverviewLeadsToTheRunsBehindItsCharts(t *testing.T) {
 	b.shows("#waits li:first-child", gate.Spec.Run)
 	b.shows("#waits li:last-child", chore)
 	b.shows("#freezes li:first-child", "audit", "until it is lifted", "Holds now", "The auditors are in")
-	b.shows("#freezes", "some-day", "Scheduled", held)
+	b.shows("#freezes", "some-day", "Jun 2999", "Scheduled", held)
 	must.Equal(t, b.text(`document.body.innerText.includes("long-ago")`), "false")
 	b.picture("overview")
 
@@ -80,7 +80,7 @@ func TestTheOverviewLeadsToTheRunsBehindItsCharts(t *testing.T) {
 
 	b.visit("#/overview")
 	b.shows("#night", "Tonight, so far")
-	inHour := b.text(`document.querySelector(".hours a small").innerText`)
+	inHour := b.text(`document.querySelector(".hours a text").textContent`)
 	b.click(b.locate(".hours a"), 1)
 	b.shows("h1", inHour+" run")
 
