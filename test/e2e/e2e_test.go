@@ -48,6 +48,7 @@ func TestTheLifeOfAnInstallation(t *testing.T) {
 		{"ask the archive", life.askArchive},
 		{"lose the leader", life.loseLeader}, {"upgrade with a run parked", life.upgrade}, {"share the cluster", life.share},
 		{"back up and restore the archive", life.restoreArchive},
+		{"serve the console", life.serveConsole},
 		{"fit a restricted cluster", life.fitRestrictedCluster},
 		{"delete a namespace with the operator and the archive down", life.deleteNamespace},
 		{"uninstall", life.uninstall}, {"install with kustomize", life.kustomize},
