@@ -9,8 +9,7 @@ const (
 	// The issuer is a port of the console's own Pod on which nothing listens.
 	consoleValues = "console.enabled=true,console.url=https://sop.example.com," +
 		"console.oidc.issuer=https://localhost:5556,console.oidc.clientID=sop"
-	// fetch asks from a Pod, with the host that an Ingress would pass on.
-	fetch = "kubectl -n default exec sop-e2e-peer -- wget -qO- --header Host:sop.example.com "
+	fetch = "kubectl -n default exec sop-e2e-peer -- wget -qO- "
 )
 
 // serveConsole turns the console on, and then changes its mode. It must be ready although its issuer is down.

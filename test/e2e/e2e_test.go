@@ -250,7 +250,10 @@ func (l life) removeAll() {
 
 // deletePolicies returns the command that removes the admission policies which a release leaves behind.
 func deletePolicies(release string) string {
-	names := []string{"", "operator-only", "approvals", "runs", "metadata", "adapter-leases", "configs", "archive-tickets"}
+	names := []string{
+		"", "operator-only", "approvals", "runs", "metadata", "adapter-leases", "console-sessions", "configs",
+		"archive-tickets",
+	}
 	return "kubectl delete --ignore-not-found validatingadmissionpolicies,validatingadmissionpolicybindings" +
 		strings.Join(names, " sop-operator-"+release+"-")
 }

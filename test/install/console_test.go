@@ -116,6 +116,10 @@ func TestASecondConsoleSharesNothing(t *testing.T) {
 				t.Errorf("with %s, %s names the first installation", values, key)
 			}
 		}
+		for _, policy := range []string{"approvals", "runs", "console-sessions"} {
+			key := "ValidatingAdmissionPolicy /sop-operator-blue-" + policy + " kept"
+			must.Contain(t, objects[key], "'system:serviceaccount:blue:"+name+"'")
+		}
 		must.Contain(t, objects["ClusterRole /"+name+"-voucher"], `"resourceNames":["`+name+`"]`)
 		must.Contain(t, objects["Deployment blue/"+name], "--namespace=blue", "--namespaces=b,blue")
 	}
