@@ -51,7 +51,7 @@ func managerCommand() *cobra.Command {
 	flags.BoolVar(&options.AwaitAudit, "await-audit", false, "prune no run before the audit sink has delivered its records")
 	flags.StringVar(&options.URL, "url", "https://sop-operator.sop-operator-system.svc", "where the Pods of steps and workers reach the webhooks' address")
 	flags.StringVar(&options.ConsoleURL, "console-url", "",
-		"the origin of the hosted console, such as https://sop.example.com, for the links in notices (default: no links)")
+		"the hosted console's origin, such as https://sop.example.com, for the links in notices (default: none)")
 	flags.StringVar(&options.Image, "image", "sop-operator", "this program's own image, for workers and for the runner in each step's Pod")
 	flags.StringVar(&options.StepImage, "step-image", podspec.DefaultStepImage, "the image of steps whose agent names none")
 	flags.StringVar(&podDefaults, "pod-defaults", "", "the defaults for the field pods of every SOPConfig, as JSON")

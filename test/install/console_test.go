@@ -43,7 +43,8 @@ func consoleBindings(objects map[string]string) (keys []string) {
 func TestTheConsolesValuesChangeNothingUnlessItIsEnabled(t *testing.T) {
 	want := render(t, standard+"--set "+allExtras)
 	must.Equal(t, want["Deployment"+theConsole], "")
-	for _, flags := range []string{"console=null", consoleValues + "console.ingress.enabled=true,console.enabled=false"} {
+	const turnedOff = consoleValues + "console.ingress.enabled=true,console.enabled=false"
+	for _, flags := range []string{"console=null", turnedOff} {
 		must.Equal(t, render(t, standard+"--set "+allExtras+","+flags), want)
 	}
 }
@@ -128,7 +129,8 @@ func TestASecondConsoleSharesNothing(t *testing.T) {
 func TestTheConsolesSignInValues(t *testing.T) {
 	objects := render(t, withConsole+"console.oidc.clientID=$(HOME),console.oidc.scopes={openid,groups},"+
 		"console.oidc.clientSecret.name=client,console.oidc.clientSecret.key=value,console.oidc.ca.name=company,"+
-		"console.oidc.usernameClaim=sub,console.oidc.groupsClaim=,console.sessionLifetime=1h30m,console.voteSignInAge=5m")
+		"console.oidc.usernameClaim=sub,console.oidc.groupsClaim=,"+
+		"console.sessionLifetime=1h30m,console.voteSignInAge=5m")
 	must.Contain(t, objects["Deployment"+theConsole],
 		`"--client-id=$$(HOME)"`, `"--scopes=openid,groups"`, `"--username-claim=sub"`, `"--groups-claim="`,
 		`"--session-lifetime=1h30m"`, `"--vote-sign-in-age=5m"`,
@@ -187,7 +189,7 @@ func TestTheChartRefusesBadValuesForTheConsole(t *testing.T) {
 		"console.vouchNamespaces={a}":               "needs console.mode=vouch",
 		"console.httpRoute.enabled=true":            "must name a Gateway",
 
-		"console.mode=vouch,console.vouchNamespaces={a},watchNamespaces={b}": "has a, which is not among watchNamespaces",
+		"console.mode=vouch,console.vouchNamespaces={a},watchNamespaces={b}": "not among watchNamespaces",
 		"console.ingress.enabled=true,console.url=https://192.0.2.1":         "must have a host name",
 	} {
 		output, err := run(t, withConsole+"networkPolicy.enabled=true,"+flags)

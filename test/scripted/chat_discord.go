@@ -54,7 +54,12 @@ func discord(w http.ResponseWriter, r *http.Request, body object, wait int) *Pos
 		reply(w, http.StatusBadRequest, object{"message": "Invalid Form Body", "code": 50035, "errors": problems})
 	default:
 		reply(w, http.StatusOK, object{"id": "1"})
-		return &Posted{To: r.PathValue("id"), Text: discordShows(content), Buttons: shown, Links: links(components, "label")}
+		return &Posted{
+			To:      r.PathValue("id"),
+			Text:    discordShows(content),
+			Buttons: shown,
+			Links:   links(components, "label"),
+		}
 	}
 	return nil
 }

@@ -95,7 +95,13 @@ func (s *server) fetchNotice(ctx context.Context, pod *corev1.Pod, ref protocol.
 		return protocol.Notice{}, refusal{err}
 	}
 	origin := assignment.Origin{Namespace: a.Namespace, SOP: a.Spec.SOP, Run: a.Spec.Run, Step: a.Spec.Step}
-	message := protocol.Notice{Origin: origin, To: to, Link: s.links.Gate(a), Replaces: n.Message, Untrusted: config.Untrusted}
+	message := protocol.Notice{
+		Origin:    origin,
+		To:        to,
+		Link:      s.links.Gate(a),
+		Replaces:  n.Message,
+		Untrusted: config.Untrusted,
+	}
 	if !ref.Update && notice.AsksForVotes(n.Kind) {
 		message.Buttons, err = s.buttons(ctx, a, adapterplan.Key(to.Key), config)
 	}
