@@ -1,9 +1,11 @@
 package main
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"net"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/transport"
@@ -32,6 +34,9 @@ func consoleCommand() *cobra.Command {
 			options.URL, err = hosted.ParseURL(origin)
 			if err != nil {
 				return fmt.Errorf("--url: %w", err)
+			}
+			if !strings.HasPrefix(issuer.Issuer, "https://") {
+				return errors.New("--issuer must begin with https://, or anyone on the way could sign people in")
 			}
 			issuer.RedirectURL = options.URL.String() + signin.PathCallback
 			issuer.Transport, err = transport.New(&transport.Config{TLS: transport.TLSConfig{CAFile: caFile}})
