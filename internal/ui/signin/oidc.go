@@ -14,6 +14,8 @@ import (
 
 	"github.com/coreos/go-oidc/v3/oidc"
 	"golang.org/x/oauth2"
+
+	"github.com/sop-operator/sop-operator/internal/value/jsonvalue"
 )
 
 // OIDC is a Provider that uses the code flow with PKCE.
@@ -38,7 +40,22 @@ type connection struct {
 }
 
 func (o *OIDC) withClient(ctx context.Context) context.Context {
-	return oidc.ClientContext(ctx, &http.Client{Transport: o.Transport, Timeout: providerPatience})
+	return oidc.ClientContext(ctx, &http.Client{Transport: unpooled{o.Transport}, Timeout: providerPatience})
+}
+
+// unpooled gives each request a connection of its own. A code or a refresh token cannot be sent twice, so it must not
+// be lost on an idle connection that the issuer is just closing.
+type unpooled struct{ next http.RoundTripper }
+
+func (u unpooled) RoundTrip(r *http.Request) (*http.Response, error) {
+	r = r.Clone(r.Context())
+	r.Close = true
+	return u.next.RoundTrip(r)
+}
+
+// realm has the settings that decide who a person is.
+func (o *OIDC) realm() string {
+	return jsonvalue.Compact([]string{o.Issuer, o.ClientID, o.UsernameClaim, o.GroupsClaim})
 }
 
 func (o *OIDC) connect(ctx context.Context) (*connection, error) {
@@ -109,6 +126,11 @@ func (o *OIDC) Refresh(ctx context.Context, earlier Person) (Person, error) {
 	}
 	if err != nil {
 		return Person{}, fmt.Errorf("the identity provider gives no new token: %w", err)
+	}
+	if tokens.Extra("id_token") == nil {
+		// The standard allows this. The session goes on as one that cannot be refreshed.
+		earlier.RefreshToken = ""
+		return earlier, nil
 	}
 	person, _, err := o.personOf(ctx, c, tokens)
 	if err != nil || person.Subject != earlier.Subject {

@@ -102,7 +102,11 @@ type Service struct {
 
 // New sends no request yet.
 func New(options Options) *Service {
-	return &Service{Options: options, store: store{client: options.Client, namespace: options.Namespace, clock: options.Clock}}
+	sessions := store{client: options.Client, namespace: options.Namespace, clock: options.Clock}
+	if issuer, isOIDC := options.Provider.(*OIDC); isOIDC {
+		sessions.realm = issuer.realm()
+	}
+	return &Service{Options: options, store: sessions}
 }
 
 // VoteRefusal says why a person must sign in again before they vote, or is nil if they need not.

@@ -56,6 +56,8 @@ func shortHash(text string) string {
 type session struct {
 	Person Person    `json:"person"`
 	Expiry time.Time `json:"expiry"`
+	// Realm is that of the store which has begun the session.
+	Realm string `json:"realm"`
 	// RefreshAt is when the person's token should be replaced.
 	RefreshAt time.Time `json:"refreshAt"`
 	// RefreshingUntil keeps other requests from using the refresh token too, which many providers take for theft.
@@ -78,6 +80,8 @@ type store struct {
 	client    client.Client
 	namespace string
 	clock     clock.PassiveClock
+	// realm names the issuer and its settings. When an admin changes those, the sessions from before end.
+	realm string
 }
 
 // create gives a session its secret, and stores it.
@@ -88,6 +92,7 @@ func (st store) create(ctx context.Context, s *session) error {
 		return err
 	}
 	s.secret = secret(rand.Text())
+	s.Realm = st.realm
 	s.lease = &coordinationv1.Lease{
 		ObjectMeta: metav1.ObjectMeta{Namespace: st.namespace, Name: s.secret.leaseName(), Labels: owner},
 		Spec: coordinationv1.LeaseSpec{
@@ -131,7 +136,7 @@ func (st store) load(ctx context.Context, key secret) (*session, error) {
 	if errText != nil || errSeal != nil || json.Unmarshal(plain, s) != nil {
 		return nil, ErrSignedOut
 	}
-	if !st.clock.Now().Before(s.Expiry) {
+	if s.Realm != st.realm || !st.clock.Now().Before(s.Expiry) {
 		return nil, ErrSignedOut
 	}
 	return s, nil
