@@ -27,7 +27,9 @@ type directory struct {
 	served []string
 }
 
-func watchNamespaces(ctx context.Context, config *rest.Config, own *userclient.Client, options Options) (*directory, error) {
+func watchNamespaces(
+	ctx context.Context, config *rest.Config, own *userclient.Client, options Options,
+) (*directory, error) {
 	names, err := metadata.NewForConfig(config)
 	if err != nil {
 		return nil, err
@@ -36,7 +38,9 @@ func watchNamespaces(ctx context.Context, config *rest.Config, own *userclient.C
 	watch := func(resource schema.GroupVersionResource, selector fields.Selector) {
 		byNamespace := cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc}
 		only := func(list *metav1.ListOptions) { list.FieldSelector = selector.String() }
-		informer := metadatainformer.NewFilteredMetadataInformer(names, resource, metav1.NamespaceAll, 0, byNamespace, only).Informer()
+		informer := metadatainformer.NewFilteredMetadataInformer(
+			names, resource, metav1.NamespaceAll, 0, byNamespace, only,
+		).Informer()
 		go informer.RunWithContext(ctx)
 		d.signs = append(d.signs, informer)
 	}
@@ -49,7 +53,8 @@ func watchNamespaces(ctx context.Context, config *rest.Config, own *userclient.C
 			return nil, fmt.Errorf("asking for the console's own name: %w", err)
 		}
 		account := user[strings.LastIndex(user, ":")+1:]
-		watch(rbacv1.SchemeGroupVersion.WithResource("rolebindings"), fields.OneTermEqualSelector("metadata.name", account))
+		named := fields.OneTermEqualSelector("metadata.name", account)
+		watch(rbacv1.SchemeGroupVersion.WithResource("rolebindings"), named)
 	case len(options.Namespaces) == 0:
 		watch(v1alpha1.GroupVersion.WithResource("sops"), fields.Everything())
 		// A gate can outlast its SOP.

@@ -95,7 +95,12 @@ func Serve(ctx context.Context, listener net.Listener, config *rest.Config, opti
 	if err != nil {
 		return err
 	}
-	s := &server{Options: options, own: own, pages: console.NewHub(ctx, own), visitors: cache.NewLRUExpireCache(mostVisitors)}
+	s := &server{
+		Options:  options,
+		own:      own,
+		pages:    console.NewHub(ctx, own),
+		visitors: cache.NewLRUExpireCache(mostVisitors),
+	}
 	s.namespaces, err = watchNamespaces(ctx, config, own, options)
 	if err != nil {
 		return err

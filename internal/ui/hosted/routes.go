@@ -119,7 +119,9 @@ func (s *server) oneNamespace(r *http.Request, v *visitor, account console.Accou
 	return http.StripPrefix(strings.TrimSuffix(console.PathOf(namespace), "/"), pages), nil
 }
 
-func (s *server) namespacePages(ctx context.Context, v *visitor, account console.Account, namespace string) (http.Handler, error) {
+func (s *server) namespacePages(
+	ctx context.Context, v *visitor, account console.Account, namespace string,
+) (http.Handler, error) {
 	if !slices.Contains(s.namespaces.list(), namespace) {
 		return nil, notOffered(namespace)
 	}

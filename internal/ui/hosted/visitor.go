@@ -91,7 +91,12 @@ func (v *visitor) enter(ctx context.Context, namespace string) (*userclient.Clie
 
 func (v *visitor) checkRights(ctx context.Context, namespace string) error {
 	for _, resource := range cachedResources {
-		right := authorizationv1.ResourceAttributes{Namespace: namespace, Verb: "list", Group: v1alpha1.GroupVersion.Group, Resource: resource}
+		right := authorizationv1.ResourceAttributes{
+			Namespace: namespace,
+			Verb:      "list",
+			Group:     v1alpha1.GroupVersion.Group,
+			Resource:  resource,
+		}
 		allowed, err := v.client.May(ctx, right)
 		if err != nil {
 			return err
@@ -106,8 +111,8 @@ func (v *visitor) checkRights(ctx context.Context, namespace string) error {
 // notOffered is the same for a namespace that is another tenant's and for one that does not exist.
 func notOffered(namespace string) error {
 	refusal := apierrors.NewForbidden(v1alpha1.GroupVersion.WithResource("sopruns").GroupResource(), "", nil)
-	refusal.ErrStatus.Message = fmt.Sprintf("you may not list the SOPs, runs, approvals and freezes of the namespace %.70q, "+
-		"or this console does not serve it", namespace)
+	refusal.ErrStatus.Message = fmt.Sprintf("you may not list the SOPs, runs, approvals and freezes "+
+		"of the namespace %.70q, or this console does not serve it", namespace)
 	return refusal
 }
 

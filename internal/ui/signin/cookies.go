@@ -30,7 +30,14 @@ func (s *Service) cookieName(name string) string {
 
 func (s *Service) cookie(name, value string) *http.Cookie {
 	// With the mode Strict, a link in a notice would arrive without the session.
-	return &http.Cookie{Name: s.cookieName(name), Value: value, Path: "/", Secure: s.isSecure(), HttpOnly: true, SameSite: http.SameSiteLaxMode}
+	return &http.Cookie{
+		Name:     s.cookieName(name),
+		Value:    value,
+		Path:     "/",
+		Secure:   s.isSecure(),
+		HttpOnly: true,
+		SameSite: http.SameSiteLaxMode,
+	}
 }
 
 func (s *Service) setCookie(w http.ResponseWriter, name, value string, life time.Duration) {

@@ -69,7 +69,12 @@ func (o *OIDC) connect(ctx context.Context) (*connection, error) {
 		o.discovered.Store(provider)
 	}
 	c := &connection{
-		Config:   oauth2.Config{ClientID: o.ClientID, Endpoint: provider.Endpoint(), RedirectURL: o.RedirectURL, Scopes: o.Scopes},
+		Config: oauth2.Config{
+			ClientID:    o.ClientID,
+			Endpoint:    provider.Endpoint(),
+			RedirectURL: o.RedirectURL,
+			Scopes:      o.Scopes,
+		},
 		verifier: provider.Verifier(&oidc.Config{ClientID: o.ClientID}),
 	}
 	if !slices.Contains(c.Scopes, oidc.ScopeOpenID) {
@@ -121,7 +126,8 @@ func (o *OIDC) Refresh(ctx context.Context, earlier Person) (Person, error) {
 		return Person{}, err
 	}
 	tokens, err := c.TokenSource(o.withClient(ctx), &oauth2.Token{RefreshToken: earlier.RefreshToken}).Token()
-	if refusal, isRefused := errors.AsType[*oauth2.RetrieveError](err); isRefused && refusal.ErrorCode == "invalid_grant" {
+	refusal, isRefused := errors.AsType[*oauth2.RetrieveError](err)
+	if isRefused && refusal.ErrorCode == "invalid_grant" {
 		return Person{}, ErrSignedOut
 	}
 	if err != nil {
@@ -142,7 +148,9 @@ func (o *OIDC) Refresh(ctx context.Context, earlier Person) (Person, error) {
 }
 
 // personOf verifies the ID token among the issuer's tokens, and reads it.
-func (o *OIDC) personOf(ctx context.Context, c *connection, tokens *oauth2.Token) (person Person, nonce string, err error) {
+func (o *OIDC) personOf(
+	ctx context.Context, c *connection, tokens *oauth2.Token,
+) (person Person, nonce string, err error) {
 	raw, _ := tokens.Extra("id_token").(string)
 	token, err := c.verifier.Verify(ctx, raw)
 	if err != nil {

@@ -53,7 +53,12 @@ func ownPath(next string) string {
 }
 
 func (s *Service) begin(w http.ResponseWriter, r *http.Request) {
-	attempt := Attempt{State: rand.Text(), Nonce: rand.Text(), Verifier: oauth2.GenerateVerifier(), Next: ownPath(r.FormValue("next"))}
+	attempt := Attempt{
+		State:    rand.Text(),
+		Nonce:    rand.Text(),
+		Verifier: oauth2.GenerateVerifier(),
+		Next:     ownPath(r.FormValue("next")),
+	}
 	address, err := s.Provider.Begin(r.Context(), attempt, s.freshAge())
 	if err != nil {
 		fail(w, r, http.StatusServiceUnavailable, attempt, err)
@@ -91,7 +96,8 @@ func (s *Service) callback(w http.ResponseWriter, r *http.Request) {
 // identify returns the person whom the provider has sent back, if they may have a session.
 func (s *Service) identify(r *http.Request, attempt Attempt) (Person, error) {
 	if code := r.FormValue("error"); code != "" {
-		return Person{}, fmt.Errorf("the identity provider has refused: %s", cmp.Or(r.FormValue("error_description"), code))
+		cause := cmp.Or(r.FormValue("error_description"), code)
+		return Person{}, fmt.Errorf("the identity provider has refused: %s", cause)
 	}
 	person, err := s.Provider.Finish(r.Context(), attempt, r.FormValue("code"))
 	if err != nil {

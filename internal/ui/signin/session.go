@@ -15,7 +15,9 @@ const (
 	// providerPatience is how long the provider has for an answer.
 	providerPatience = 8 * time.Second
 	// refreshClaim is how long one request has the refresh token to itself.
-	refreshClaim  = 2 * providerPatience
+	refreshClaim = 2 * providerPatience
+	// refreshPoll is how often a request looks whether another has refreshed the token.
+	refreshPoll   = 100 * time.Millisecond
 	sweepInterval = 5 * time.Minute
 )
 
@@ -26,7 +28,7 @@ func (s *Service) Person(r *http.Request) (Person, error) {
 		return Person{}, ErrSignedOut
 	}
 	var current *session
-	err := wait.PollUntilContextCancel(r.Context(), 100*time.Millisecond, true, func(ctx context.Context) (bool, error) {
+	err := wait.PollUntilContextCancel(r.Context(), refreshPoll, true, func(ctx context.Context) (bool, error) {
 		var err error
 		current, err = s.store.load(ctx, key)
 		if err != nil {

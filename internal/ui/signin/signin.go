@@ -39,7 +39,8 @@ const reservedPrefix = "system:"
 // CheckName refuses a name of a user or a group that Kubernetes keeps for itself.
 func CheckName(name string) error {
 	if strings.HasPrefix(strings.ToLower(strings.TrimSpace(name)), reservedPrefix) {
-		return fmt.Errorf("the name %q is refused, because Kubernetes keeps names that begin with %s for itself", name, reservedPrefix)
+		return fmt.Errorf("the name %q is refused, because Kubernetes keeps names that begin with %s for itself",
+			name, reservedPrefix)
 	}
 	return nil
 }
