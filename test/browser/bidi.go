@@ -140,3 +140,7 @@ func (d *biDi) resize(ctx context.Context, size Size) error {
 	viewport := object{"width": size.Width, "height": size.Height}
 	return d.call(ctx, "browsingContext.setViewport", object{"context": d.tab, "viewport": viewport}, nil)
 }
+
+func (d *biDi) clearCookies(ctx context.Context) error {
+	return d.call(ctx, "storage.deleteCookies", object{}, nil)
+}

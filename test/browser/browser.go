@@ -34,6 +34,7 @@ type driver interface {
 	typeKeys(ctx context.Context, text string) error
 	click(ctx context.Context, at Spot) error
 	resize(ctx context.Context, size Size) error
+	clearCookies(ctx context.Context) error
 }
 
 // Tab is the one tab of a browser with a fresh profile.
@@ -72,6 +73,13 @@ func (b *Tab) Resize(size Size) {
 	b.t.Helper()
 	b.size = size
 	b.do(func(ctx context.Context) error { return b.driver.resize(ctx, size) })
+}
+
+// Forget leaves the page and clears all cookies, so that another person can use the browser.
+func (b *Tab) Forget() {
+	b.t.Helper()
+	b.do(func(ctx context.Context) error { return b.driver.navigate(ctx, "about:blank") })
+	b.do(b.driver.clearCookies)
 }
 
 // Open loads a page anew, even if only the fragment differs from that of the present one.

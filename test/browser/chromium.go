@@ -5,12 +5,16 @@ import (
 	"crypto/sha256"
 	"crypto/x509"
 	"encoding/base64"
+	"iter"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 
 	"github.com/sop-operator/sop-operator/test/must"
@@ -56,7 +60,19 @@ func NewChromium(t *testing.T, accepted ...*x509.Certificate) Chromium {
 		stop()
 		<-heard
 	})
+	go acceptDialogs(ctx, chromedp.Events(ctx, page.JavascriptDialogOpening))
 	return Chromium{&Tab{t: t, ctx: ctx, driver: devTools{}, size: Desktop}}
+}
+
+// acceptDialogs lets a test leave a page that asks first, as WebDriver does by itself.
+func acceptDialogs(ctx context.Context, dialogs iter.Seq2[page.EventJavascriptDialogOpening, error]) {
+	for _, err := range dialogs {
+		if err != nil {
+			return
+		}
+		// A dialog that stays open fails the test's next step.
+		_, _ = chromedp.Call(ctx, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: true})
+	}
 }
 
 func keyHashes(certificates []*x509.Certificate) string {
@@ -134,4 +150,9 @@ func (devTools) click(ctx context.Context, at Spot) error {
 
 func (devTools) resize(ctx context.Context, size Size) error {
 	return chromedp.Do(ctx, chromedp.EmulateViewport(size.Width, size.Height))
+}
+
+func (devTools) clearCookies(ctx context.Context) error {
+	_, err := chromedp.Call(ctx, network.ClearBrowserCookies, cdp.Empty{})
+	return err
 }
