@@ -20,9 +20,11 @@ const (
 	lineHeight          = 16
 	// firstBaseline is that of a box's title, and boxFoot the room below its last baseline.
 	firstBaseline, boxFoot = 22, 10
-	exitGap                = 4
+	exitGap                = 8
+	// exitRise is how far above its label's last baseline an arrow leaves.
+	exitRise = 4
 	// widestShrunk is the widest drawing that is still readable when it is shrunk to fit its card.
-	widestShrunk = 420
+	widestShrunk = 460
 )
 
 // drawing is an SOP's graph as a column of boxes in the order of its steps. The plain way to the next step is an arrow
@@ -125,7 +127,7 @@ func (d *drawing) stack(leaving map[string][]graph.Edge, trail graph.Trail) (sid
 		for position, e := range edges {
 			if position != down {
 				b.addExit(e, trail.Took(e))
-				sides = append(sides, sideWay{Edge: e, from: b.Y + b.Height - boxFoot - exitGap})
+				sides = append(sides, sideWay{Edge: e, from: b.Y + b.Height - boxFoot - exitRise})
 			}
 		}
 		bottom := b.Y + b.Height

@@ -37,18 +37,31 @@ func (f fontSize) wrap(words []string, width float64) (lines []string) {
 	return append(lines, line)
 }
 
-// split returns the pieces of a word that each fit a line.
+// split returns the pieces of a word that each fit a line. It prefers to end one between the parts of a path or name.
 func (f fontSize) split(word string, width float64) (pieces []string) {
-	start, used := 0, 0.0
-	for i, r := range word {
-		letter := f.widthOf(string(r))
-		if used+letter > width {
-			pieces = append(pieces, word[start:i])
-			start, used = i, 0
+	for {
+		end := f.fitting(word, width)
+		if end == len(word) {
+			return append(pieces, word)
 		}
-		used += letter
+		if separator := strings.LastIndexAny(word[:end], "./_-"); separator > end/2 {
+			end = separator + 1
+		}
+		pieces = append(pieces, word[:end])
+		word = word[end:]
 	}
-	return append(pieces, word[start:])
+}
+
+// fitting returns how many bytes of a word fit a line.
+func (f fontSize) fitting(word string, width float64) int {
+	used := 0.0
+	for i, r := range word {
+		used += f.widthOf(string(r))
+		if used > width {
+			return i
+		}
+	}
+	return len(word)
 }
 
 // widthOf is an estimate that suits the widest of the usual fonts, since only the browser knows which it has.

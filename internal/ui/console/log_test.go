@@ -30,7 +30,8 @@ func TestTheEndOfALog(t *testing.T) {
 		got, err := readEnd(strings.NewReader(c.log))
 		must.Succeed(t, err)
 		if got != c.want {
-			t.Errorf("%s: got %d bytes (cut: %t), want %d (cut: %t)", name, len(got.Text), got.IsCut, len(c.want.Text), c.want.IsCut)
+			t.Errorf("%s: got %d bytes (cut: %t), want %d (cut: %t)",
+				name, len(got.Text), got.IsCut, len(c.want.Text), c.want.IsCut)
 		}
 	}
 

@@ -28,8 +28,11 @@ var prose = goldmark.New(
 		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
 		parser.WithASTTransformers(util.Prioritized(confiner{}, 0)),
 	)),
-	// The default alignment is an inline style, which the content security policy refuses.
-	goldmark.WithExtensions(extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))),
+	goldmark.WithExtensions(
+		// The default alignment is an inline style, which the content security policy refuses.
+		extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)),
+		extension.TaskList,
+	),
 )
 
 func is[Parser comparable](p Parser) func(util.PrioritizedValue) bool {
@@ -44,7 +47,8 @@ func markdown(source string) (template.HTML, error) {
 
 var outwardLink = regexp.MustCompile(`(?i)^(https?://|mailto:)`)
 
-// confiner makes links of images, so that nothing is loaded, and text of links that lead neither to the web nor to mail.
+// confiner turns an image into a link, so that nothing is loaded.
+// It turns a link into text unless it leads to the web or to mail.
 type confiner struct{}
 
 func (c confiner) Transform(document *ast.Document, reader text.Reader, _ parser.Context) {

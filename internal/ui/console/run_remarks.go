@@ -36,7 +36,7 @@ func (s *Server) addRemarks(ctx context.Context, v *runView) {
 		return
 	}
 	add(cleanupUnderWay(v))
-	add(failedRedraftOf(&v.Status))
+	add(failedRedraftOf(v.SOPRun))
 	if below := s.waitingBelow(v.SOPRun); len(below) > 0 {
 		v.Badge = runBadge(below[0])
 		add(waitsForOthers(below))
@@ -97,24 +97,20 @@ func mayHaveActed(status *v1alpha1.SOPRunStatus) bool {
 	return len(status.Steps) > 0 || status.StartedAt != nil && !wasAtGate
 }
 
-// failedRedraftOf notices a gate that shows its old draft again, because the step that makes it has failed since.
-func failedRedraftOf(status *v1alpha1.SOPRunStatus) *remark {
-	gate := engine.OpenGate(status)
-	if gate == nil || gate.InputFrom < 1 || int(gate.InputFrom) >= len(status.Steps) {
+// failedRedraftOf notices a gate that shows its old draft again.
+func failedRedraftOf(run *v1alpha1.SOPRun) *remark {
+	if engine.OpenGate(&run.Status) == nil {
 		return nil
 	}
-	maker, latest := status.Steps[gate.InputFrom-1], status.Steps[len(status.Steps)-1]
-	wasSentBack := slices.ContainsFunc(status.Ledger, func(entry v1alpha1.LedgerEntry) bool {
-		return entry.Step == gate.Step && v1alpha1.Decision(entry.Decision) == v1alpha1.DecisionRevise
-	})
-	if !wasSentBack || latest.Number != maker.Number || latest.Status != v1alpha1.StepFailed {
+	cause := redraftError(run)
+	if cause == "" {
 		return nil
 	}
 	return &remark{
 		ID:     "redraft",
 		Tone:   bad,
 		Lead:   "A new draft could not be made, so the earlier draft waits for a decision again.",
-		Detail: fmt.Sprintf("Step %d failed: %s", latest.Number, latest.Error),
+		Detail: "The step failed: " + cause,
 	}
 }
 

@@ -34,17 +34,24 @@ func failuresOf(status *v1alpha1.SOPRunStatus) []string {
 	texts := []string{status.Message}
 	addItems := func(items []v1alpha1.ItemResult) {
 		for _, item := range items {
-			texts = append(texts, item.Error)
+			texts = append(texts, lastWordsFirst(item.Error)...)
 		}
 	}
 	if open := status.Attempt; open != nil && open.FanOut != nil {
 		addItems(open.FanOut.Finished)
 	}
 	for _, result := range slices.Backward(status.Steps) {
-		texts = append(texts, result.Error)
+		texts = append(texts, lastWordsFirst(result.Error)...)
 		addItems(result.Items)
 	}
 	return texts
+}
+
+// lastWordsFirst favours the end of a long error, which is where a command says why it failed.
+func lastWordsFirst(text string) []string {
+	words := strings.Fields(text)
+	slices.Reverse(words)
+	return words
 }
 
 // decisionsOf returns who has cancelled, voted or reported, and why.

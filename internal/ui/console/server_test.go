@@ -76,6 +76,7 @@ func TestMarkdownLoadsAndRunsNothing(t *testing.T) {
 		"[a](JaVaScRiPt:x) [b](#/runs) c":  "<p>a b c</p>",
 		"[a](java&#115;cript:x), <data:x>": "<p>a, data:x</p>",
 		"[![a](/pixel)][r]\n\n[r]: /rpc":   "<p>a</p>",
+		"- [ ] a":                          "<ul>\n<li><input disabled=\"\" type=\"checkbox\"> a</li>\n</ul>",
 		"# Title":                          "<h3>Title</h3>",
 	} {
 		if got, err := markdown(source); err != nil || strings.TrimSpace(string(got)) != want {

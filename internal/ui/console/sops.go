@@ -58,7 +58,9 @@ type sopList struct {
 
 func (s *Server) sops(r *http.Request) (page, error) {
 	search := r.FormValue("q")
-	sops, err := s.live.sops.items(r.Context(), func(sop *v1alpha1.SOP) bool { return matches(search, sop.Name, sop.Spec.Name, sop.Spec.Description) })
+	sops, err := s.live.sops.items(r.Context(), func(sop *v1alpha1.SOP) bool {
+		return matches(search, sop.Name, sop.Spec.Name, sop.Spec.Description)
+	})
 	if err != nil {
 		return page{}, err
 	}

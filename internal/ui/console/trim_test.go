@@ -28,7 +28,7 @@ func TestATrimmedRunKeepsABoundedSearchText(t *testing.T) {
 	}
 	trimRun(run)
 	text := run.Labels[searchLabel]
-	must.Contain(t, text, "disk full", "error1 ", "alice", "reason1 ", "4711", "value1 ")
+	must.Contain(t, text, "disk", "error9999 ", "alice", "reason1 ", "4711", "value1 ")
 	if len(text) > 4000 {
 		t.Errorf("the search text has %d bytes", len(text))
 	}

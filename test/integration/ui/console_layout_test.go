@@ -89,6 +89,11 @@ func TestARunbookOnAPhone(t *testing.T) {
 		b.until(`(table => (table.scrollTo(50, 0), table.scrollLeft == 50))(document.querySelector("table"))`)
 		b.picture("table-" + view.name)
 	}
+
+	b.do(chromedp.EmulateViewport(phoneWidth, 800))
+	b.visit("#/runs")
+	b.shows("tbody", run, "Needs a person", "waits for a person")
+	b.until(`(list => list.scrollWidth == list.clientWidth)(document.querySelector(".table"))`)
 }
 
 func TestAGraphShowsWholeLabelsAndSeparateLanes(t *testing.T) {
@@ -120,7 +125,8 @@ func TestAGraphShowsWholeLabelsAndSeparateLanes(t *testing.T) {
 		return label.x >= 0 && label.x + label.width <= box.width && label.y + label.height <= box.height;
 	})`)
 	// Two arrows that run along one line must end at one place.
-	b.until(`(arrows => arrows.every(a => arrows.every(b => a.end == b.end || a.x != b.x || a.bottom < b.y || b.bottom < a.y)))(
+	b.until(`(arrows => arrows.every(a => arrows.every(b =>
+		a.end == b.end || a.x != b.x || a.bottom < b.y || b.bottom < a.y)))(
 		[...document.querySelectorAll("#graph .arrow")].map(arrow => {
 			const {x, y, width, height} = arrow.getBBox();
 			return {x: x + width, y, bottom: y + height, end: arrow.getPointAtLength(1e6).y};

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/chromedp/chromedp"
+
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
 	"github.com/sop-operator/sop-operator/test/must"
 	"github.com/sop-operator/sop-operator/test/testenv"
@@ -20,7 +22,8 @@ func TestALogIsFollowedUnlessTheReaderScrollsUp(t *testing.T) {
 	ns.Grant("logs", "alice")
 	ns.Define("job", "", testenv.ShellStep(fmt.Sprintf(`part() { seq -f "$1 %%g" $2 >&2; }
 		await() { until test -e %s/$1; do sleep 0.1; done; }
-		part first 100; await second; part second 100; await third; part third 100; await last; part last 2000`, flags)))
+		part first 100; await second; part second 100; await third; part third 100; await last; part last 2000`,
+		flags)))
 	raise := func(flag string) { must.Succeed(t, os.WriteFile(filepath.Join(flags, flag), nil, 0o600)) }
 	run := ns.Start("job", "")
 	url, _ := startConsole(ns.As("alice"))
@@ -63,6 +66,9 @@ func TestALargeLogKeepsItsEndAndItsColours(t *testing.T) {
 	b.shows(".log .ansi-red.ansi-bold", "<b>failed</b>")
 	colours := `new Set([...document.querySelectorAll(".log, .log span")].map(e => getComputedStyle(e).color)).size`
 	must.Equal(t, b.text(colours), "3")
+	b.until(logIsAtItsEnd)
+	b.shows(".error .ansi-green", "passed")
+	b.do(chromedp.EmulateViewport(phoneWidth, 800))
 	b.until(logIsAtItsEnd)
 	b.picture("run-log")
 }

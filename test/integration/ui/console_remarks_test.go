@@ -53,7 +53,7 @@ func TestARunSaysThatItsRedraftFailed(t *testing.T) {
 	b.lacks("#redraft")
 
 	must.Succeed(t, ns.As("alice").PatchApproval(gate, `"decision": "revise", "text": "Shorter"`))
-	b.shows(".head + #redraft", "A new draft could not be made", "Step 1 failed", "400")
+	b.shows(".head + #redraft", "A new draft could not be made", "The step failed", "400")
 	b.picture("run-redraft-failed")
 	must.Succeed(t, ns.As("bob").PatchApproval(ns.AwaitGate(run).Name, `"decision": "revise", "text": "Again"`))
 	b.shows("#attempt-4", "Needs approval")
@@ -75,7 +75,8 @@ func TestARunSaysWhoMayNotReportItsStep(t *testing.T) {
 		b.shows("#task-1", "Do it.")
 	}
 
-	for user, cause := range map[string]string{"outsider": "You may not change runs here", "alice": "alice is not a member"} {
+	causes := map[string]string{"outsider": "You may not change runs here", "alice": "alice is not a member"}
+	for user, cause := range causes {
 		openAs(user)
 		b.shows(".head + #may-not-report", "you cannot report", cause)
 		b.lacks("#task-1 form")

@@ -34,7 +34,8 @@ func TestTheConsoleFindsCausesValuesAndQuestions(t *testing.T) {
 
 	b.visit("#/runs")
 	b.shows(".tabs", "All 4")
-	for search, want := range map[string]string{"Certificate expired": failed, `"müller-47"`: ordered, "drain west": gated} {
+	searches := map[string]string{"Certificate expired": failed, `"müller-47"`: ordered, "drain west": gated}
+	for search, want := range searches {
 		b.fill("#search input", search)
 		b.until(`[...document.querySelectorAll("tbody tr")].map(row => row.id) == "r-` + want + `"`)
 	}

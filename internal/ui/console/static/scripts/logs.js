@@ -3,16 +3,25 @@
 // A reader who is within this many pixels of the end is at the end.
 const slack = 4;
 
-const isAtEnd = (log) => log.scrollHeight - log.scrollTop - log.clientHeight <= slack;
+// Where this script has last scrolled each log to. A narrower window moves the end, but not the reader.
+const followedTo = new WeakMap();
+
+function isFollowed(log) {
+  const isAtEnd = log.scrollHeight - log.scrollTop - log.clientHeight <= slack;
+  return isAtEnd || log.scrollTop >= followedTo.get(log);
+}
 
 // whileFollowingLogs calls update, which brings the fresh view into the page.
 export function whileFollowingLogs(fresh, update) {
   const followed = [];
   for (const log of fresh.querySelectorAll("[data-follows]")) {
     const shown = document.getElementById(log.id);
-    if (!shown || isAtEnd(shown)) {
+    if (!shown || isFollowed(shown)) {
       followed.push(log.id);
-    } else if (!log.textContent.startsWith(shown.textContent)) {
+      continue;
+    }
+    followedTo.delete(shown);
+    if (!log.textContent.startsWith(shown.textContent)) {
       // A long log loses lines at its start. That would move the text that is being read.
       log.dataset.keep = "";
     }
@@ -20,6 +29,8 @@ export function whileFollowingLogs(fresh, update) {
   update();
   for (const id of followed) {
     const log = document.getElementById(id);
-    log?.scrollTo(0, log.scrollHeight);
+    if (!log) continue;
+    log.scrollTo(0, log.scrollHeight);
+    followedTo.set(log, log.scrollTop);
   }
 }

@@ -72,7 +72,9 @@ export async function refresh() {
 
 function showOffline() {
   version = "";
-  notify("offline", "bad", "The console does not answer, so what you see may be out of date. Is kubectl sop ui still running?");
+  // Only the console on loopback has a token.
+  const advice = localStorage.getItem("token") ? "Is kubectl sop ui still running?" : "This page keeps trying.";
+  notify("offline", "bad", `The console does not answer, so what you see may be out of date. ${advice}`);
 }
 
 function show(path, status, fresh) {
