@@ -45,7 +45,8 @@ func (d *drawing) routeSideWays(ways []sideWay, trail graph.Trail) {
 	d.Width = boxWidth + 2
 	var lanes [][]sideWay
 	for _, way := range ways {
-		lane := slices.IndexFunc(lanes, func(used []sideWay) bool { return !slices.ContainsFunc(used, way.collidesWith) })
+		isFree := func(lane []sideWay) bool { return !slices.ContainsFunc(lane, way.collidesWith) }
+		lane := slices.IndexFunc(lanes, isFree)
 		if lane < 0 {
 			lane = len(lanes)
 			lanes = append(lanes, nil)

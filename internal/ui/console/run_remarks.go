@@ -60,7 +60,7 @@ func cleanupUnderWay(v *runView) *remark {
 		r.Detail = "The clean-up began because " + v.Status.Cleanup.Message + "."
 	case v.Spec.Cancel:
 		r.Lead = "The run is being cancelled."
-		r.Detail = fmt.Sprintf("The cancel by %s is recorded. Any step that is at work must stop first.", v.Spec.CancelledBy)
+		r.Detail = fmt.Sprintf("The cancel by %s is recorded. The step must stop first.", v.Spec.CancelledBy)
 	default:
 		return nil
 	}
@@ -76,7 +76,7 @@ func endOfCleanup(v *runView) *remark {
 	case status.Phase != v1alpha1.RunCancelled:
 		return nil
 	case status.Reason == v1alpha1.ReasonAbandoned:
-		r.Lead = fmt.Sprintf("The run was abandoned by %s, so the outcome of its last step is unknown.", v.Spec.AbandonedBy)
+		r.Lead = fmt.Sprintf("%s abandoned the run, so its last step's outcome is unknown.", v.Spec.AbandonedBy)
 	case status.Reason == v1alpha1.ReasonCleanupFailed && isForced(status):
 		r.Lead = fmt.Sprintf("The clean-up was ended by force by %s.", status.Cancellation.ForcedBy)
 	case status.Reason == v1alpha1.ReasonCleanupFailed:

@@ -116,7 +116,8 @@ func TestAGraphShowsWholeLabelsAndSeparateLanes(t *testing.T) {
 	b.point("#graph .exit")
 
 	withoutSpaces := strings.NewReplacer(" ", "")
-	drawn := withoutSpaces.Replace(b.text(`[...document.querySelectorAll("#graph text")].map(text => text.textContent)`))
+	labels := b.text(`[...document.querySelectorAll("#graph text")].map(text => text.textContent)`)
+	drawn := withoutSpaces.Replace(labels)
 	for i := range ports {
 		must.Contain(t, drawn, withoutSpaces.Replace(conditions[i]), withoutSpaces.Replace(titles[i]))
 	}
