@@ -50,7 +50,7 @@ func perform(do action) http.HandlerFunc {
 			return http.StatusOK, result, nil
 		}
 
-		message := untrusted.Text(explain(err))
+		message := untrusted.Text(Explain(err))
 		if errors.Is(err, errBrokenJSON) {
 			return http.StatusOK, &outcome{Warning: message}, nil
 		}

@@ -48,7 +48,7 @@ func (v approvalView) HasForm() bool {
 // IsPaused reports whether every button must wait, for the operator or for a new sign-in.
 func (v approvalView) IsPaused() bool { return v.SignIn != "" || v.You.Obstacle == operatorDown }
 
-func (s *Server) approval(r *http.Request) (page, error) {
+func (s *scope) approval(r *http.Request) (page, error) {
 	ctx, a := r.Context(), &v1alpha1.SOPApproval{}
 	if err := s.Cluster.Get(ctx, s.Cluster.Key(r.PathValue("name")), a); err != nil {
 		return page{}, err
@@ -86,7 +86,7 @@ func (s *Server) approval(r *http.Request) (page, error) {
 }
 
 // describeOpenGate adds what the viewer needs to answer.
-func (s *Server) describeOpenGate(ctx context.Context, v *approvalView, run *v1alpha1.SOPRun) {
+func (s *scope) describeOpenGate(ctx context.Context, v *approvalView, run *v1alpha1.SOPRun) {
 	inquire(ctx, shortMemory, s.inquiryAtGate(v.SOPApproval, &v.You))
 	if err := s.voteRefusal(); err != nil && v.You.MayAnswer() {
 		v.SignIn = err.Error()
@@ -101,7 +101,7 @@ func (s *Server) describeOpenGate(ctx context.Context, v *approvalView, run *v1a
 }
 
 // earlierRevision returns the approval to compare a draft with, or nil.
-func (s *Server) earlierRevision(
+func (s *scope) earlierRevision(
 	ctx context.Context, run *v1alpha1.SOPRun, a *v1alpha1.SOPApproval,
 ) *v1alpha1.SOPApproval {
 	if a.Spec.Preview != "" {

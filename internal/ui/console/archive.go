@@ -22,7 +22,7 @@ type archivedRuns struct {
 }
 
 // archivedRuns searches the archive. It returns nil where there is none.
-func (s *Server) archivedRuns(r *http.Request, filter record.Filter, phases []v1alpha1.RunPhase) (*archivedRuns, error) {
+func (s *scope) archivedRuns(r *http.Request, filter record.Filter, phases []v1alpha1.RunPhase) (*archivedRuns, error) {
 	if filter.Check() != nil {
 		return nil, nil
 	}

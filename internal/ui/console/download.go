@@ -26,7 +26,7 @@ func serveDownload(open func(*http.Request) (attachment, error)) http.HandlerFun
 	return func(w http.ResponseWriter, r *http.Request) {
 		file, err := open(r)
 		if err != nil {
-			httpapi.Answer(w, 0, "", httpapi.Failf(downloadStatus(err), "%s", untrusted.Text(explain(err))))
+			httpapi.Answer(w, 0, "", httpapi.Failf(downloadStatus(err), "%s", untrusted.Text(Explain(err))))
 			return
 		}
 		defer file.content.Close()
@@ -54,7 +54,7 @@ func downloadStatus(err error) int {
 var errNoStatement = errors.New("this run has no evidence of its own")
 
 // evidence opens the signed statement about a run, as kubectl sop evidence prints it.
-func (s *Server) evidence(r *http.Request) (attachment, error) {
+func (s *scope) evidence(r *http.Request) (attachment, error) {
 	name := r.PathValue("name")
 	// The export of a run that has no statement would be valid and empty.
 	found, err := s.Cluster.Record(r.Context(), name)
@@ -71,7 +71,7 @@ func (s *Server) evidence(r *http.Request) (attachment, error) {
 }
 
 // evidenceKeys opens the public keys that the archive has signed with.
-func (s *Server) evidenceKeys(r *http.Request) (attachment, error) {
+func (s *scope) evidenceKeys(r *http.Request) (attachment, error) {
 	content, err := s.Cluster.EvidenceKeys(r.Context())
 	return attachment{name: "evidence-keys.pem", mediaType: "application/x-pem-file", content: content}, err
 }

@@ -17,8 +17,8 @@ import (
 	"github.com/sop-operator/sop-operator/internal/kube/userclient"
 )
 
-// explain puts an error into a user's words.
-func explain(err error) string {
+// Explain puts an error into a user's words.
+func Explain(err error) string {
 	switch {
 	case isOperatorDown(err):
 		return "the operator does not answer, and the cluster takes no change without it; try again in a moment"

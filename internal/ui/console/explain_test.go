@@ -32,6 +32,6 @@ func TestTheClustersErrorsAreExplained(t *testing.T) {
 			`Internal error occurred: failed calling webhook "check.example.com": EOF`,
 		},
 	} {
-		must.Equal(t, explain(c.err), c.want)
+		must.Equal(t, Explain(c.err), c.want)
 	}
 }

@@ -22,7 +22,7 @@ func validity(sop *sopfile.Loaded) badge {
 	return badge{good, "Valid"}
 }
 
-func (s *Server) folder(r *http.Request) (page, error) {
+func (s *scope) folder(r *http.Request) (page, error) {
 	tree, err := s.Folder.Load()
 	if err != nil {
 		return page{}, err
@@ -40,7 +40,7 @@ func (s *Server) folder(r *http.Request) (page, error) {
 }
 
 // inTree finds an SOP by its folder, since two may have one name.
-func (s *Server) inTree(folder string) (*sopfile.Loaded, sopfile.Tree, error) {
+func (s *scope) inTree(folder string) (*sopfile.Loaded, sopfile.Tree, error) {
 	tree, err := s.Folder.Load()
 	isInFolder := func(sop *sopfile.Loaded) bool { return filepath.Base(sop.Folder) == folder }
 	if i := slices.IndexFunc(tree.SOPs, isInFolder); i >= 0 {
@@ -58,7 +58,7 @@ type draftView struct {
 	Sources string
 }
 
-func (s *Server) draft(r *http.Request) (page, error) {
+func (s *scope) draft(r *http.Request) (page, error) {
 	sop, tree, err := s.inTree(r.PathValue("name"))
 	if err != nil {
 		return page{}, err

@@ -7,7 +7,7 @@ import (
 )
 
 // listedIn is the namespace of something in a list that may cover several.
-type listedIn struct{ server *Server }
+type listedIn struct{ server *scope }
 
 // Link goes before "#/" in a link to a page of the namespace.
 func (l listedIn) Link() string { return l.server.link }
@@ -41,7 +41,7 @@ type gathered struct {
 }
 
 // gather reads the open approvals, and the runs to keep. One namespace that cannot be read does not hide the others.
-func (s *Server) gather(ctx context.Context, keep func(*v1alpha1.SOPRun) bool) (*gathered, error) {
+func (s *scope) gather(ctx context.Context, keep func(*v1alpha1.SOPRun) bool) (*gathered, error) {
 	all := &gathered{}
 	for _, namespace := range s.namespaces() {
 		err := all.add(ctx, namespace, keep)
@@ -51,12 +51,12 @@ func (s *Server) gather(ctx context.Context, keep func(*v1alpha1.SOPRun) bool) (
 		if s.Cluster != nil {
 			return nil, err
 		}
-		all.unread = append(all.unread, unreadNamespace{namespace.Cluster.Namespace, explain(err)})
+		all.unread = append(all.unread, unreadNamespace{namespace.Cluster.Namespace, Explain(err)})
 	}
 	return all, nil
 }
 
-func (g *gathered) add(ctx context.Context, namespace *Server, keep func(*v1alpha1.SOPRun) bool) error {
+func (g *gathered) add(ctx context.Context, namespace *scope, keep func(*v1alpha1.SOPRun) bool) error {
 	approvals, err := namespace.live.approvals.items(ctx, isOpen)
 	if err != nil {
 		return err

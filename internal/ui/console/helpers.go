@@ -42,7 +42,6 @@ var helpers = template.FuncMap{
 	"missing":        notice.MissingText,
 	"terms":          notice.Terms,
 	"because":        engine.Because,
-	"freeze":         notice.FreezePart,
 	"answer":         notice.Answer,
 }
 
@@ -83,7 +82,10 @@ type moment struct{ Exact, Relative string }
 
 func when(at time.Time) moment {
 	m := moment{at.Format(time.RFC3339), "just now"}
-	if since := time.Since(at); since < -time.Second {
+	const year = 365 * 24 * time.Hour
+	if since := time.Since(at); since < -year {
+		m.Relative = "on " + at.Format(time.DateOnly)
+	} else if since < -time.Second {
 		m.Relative = "in " + duration.ShortHumanDuration(-since)
 	} else if since >= time.Minute {
 		m.Relative = duration.ShortHumanDuration(since) + " ago"

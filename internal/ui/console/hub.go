@@ -72,20 +72,20 @@ func (h *Hub) dropUnused() {
 // PathOf returns the address of the page of a namespace.
 func PathOf(namespace string) string { return "/namespaces/" + namespace + "/" }
 
-func (h *Hub) serverFor(account Account, person *userclient.Client) *Server {
-	return &Server{Options: Options{Cluster: person}, live: h.liveOf(person.Namespace), changes: &h.changes, account: &account}
+func (h *Hub) scopeFor(account Account, person *userclient.Client) *scope {
+	return &scope{Options: Options{Cluster: person}, live: h.liveOf(person.Namespace), changes: &h.changes, account: &account}
 }
 
 // Namespace returns the views and actions of one namespace, which use a person's own client.
 func (h *Hub) Namespace(account Account, person *userclient.Client) http.Handler {
-	return h.serverFor(account, person).pages()
+	return h.scopeFor(account, person).pages()
 }
 
 // All returns the views that cover several namespaces. It takes the person's client for each.
 func (h *Hub) All(account Account, person []*userclient.Client) http.Handler {
-	all := &Server{changes: &h.changes, account: &account}
+	all := &scope{changes: &h.changes, account: &account}
 	for _, c := range person {
-		one := h.serverFor(account, c)
+		one := h.scopeFor(account, c)
 		one.link = PathOf(c.Namespace)
 		all.others = append(all.others, one)
 	}
@@ -94,7 +94,7 @@ func (h *Hub) All(account Account, person []*userclient.Client) http.Handler {
 
 // Refusal returns what takes the place of a namespace that a person may not see.
 func (h *Hub) Refusal(account Account, cause error) http.Handler {
-	empty := &Server{changes: &h.changes, account: &account}
+	empty := &scope{changes: &h.changes, account: &account}
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /changes", empty.awaitChange)
 	routes.Handle("GET /views/", empty.show("", func(*http.Request) (page, error) { return page{}, cause }))
@@ -103,6 +103,3 @@ func (h *Hub) Refusal(account Account, cause error) http.Handler {
 	})
 	return routes
 }
-
-// Explain puts an error into a user's words.
-func Explain(err error) string { return explain(err) }

@@ -46,7 +46,7 @@ type inboxView struct {
 }
 
 // inbox has what waits for people. What the viewer can answer comes first, and there the longest waiting.
-func (s *Server) inbox(r *http.Request) (page, error) {
+func (s *scope) inbox(r *http.Request) (page, error) {
 	search := r.FormValue("q")
 	all, err := s.gather(r.Context(), awaitsReport)
 	if err != nil {
@@ -124,7 +124,7 @@ func longestWaitingFirst(a, b listedApproval) int {
 }
 
 // waiting counts what the inbox has.
-func (s *Server) waiting() (count int) {
+func (s *scope) waiting() (count int) {
 	for _, namespace := range s.namespaces() {
 		count += len(namespace.live.approvals.known(isOpen))
 		count += len(namespace.live.runs.known(awaitsReport))

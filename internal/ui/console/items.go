@@ -60,7 +60,7 @@ func itemsViewOf(run *v1alpha1.SOPRun, attempt int32, at *url.URL) *itemsView {
 }
 
 // fillItem adds what only the cluster knows about an item.
-func (s *Server) fillItem(r *http.Request, run *v1alpha1.SOPRun, row *itemView) {
+func (s *scope) fillItem(r *http.Request, run *v1alpha1.SOPRun, row *itemView) {
 	if row.State == progress.Running {
 		activity := progress.ActivityOf(row.Item, s.knownRun)
 		if !activity.Routine || activity.Child != nil {
@@ -83,10 +83,10 @@ func (s *Server) fillItem(r *http.Request, run *v1alpha1.SOPRun, row *itemView) 
 	row.Logs = s.itemLogs(r, run, row.Item)
 }
 
-func (s *Server) itemLogs(r *http.Request, run *v1alpha1.SOPRun, item progress.Item) (logs []*stepLog) {
+func (s *scope) itemLogs(r *http.Request, run *v1alpha1.SOPRun, item progress.Item) (logs []*stepLog) {
 	attempts, err := s.Cluster.ItemPods(r.Context(), run, item)
 	if err != nil {
-		return []*stepLog{{Problem: explain(err)}}
+		return []*stepLog{{Problem: Explain(err)}}
 	}
 	if len(attempts) == 0 {
 		return []*stepLog{{Problem: "The item has had no Pod."}}
@@ -104,6 +104,6 @@ func (s *Server) itemLogs(r *http.Request, run *v1alpha1.SOPRun, item progress.I
 }
 
 // knownRun returns a run as the lists have it, or nil.
-func (s *Server) knownRun(name string) *v1alpha1.SOPRun {
+func (s *scope) knownRun(name string) *v1alpha1.SOPRun {
 	return s.live.runs.find(s.Cluster.Key(name))
 }

@@ -3,8 +3,6 @@ package console
 import (
 	"cmp"
 	"context"
-	"net/http"
-	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -70,44 +68,8 @@ func (l *live) changed() {
 	l.changes.Announce("")
 }
 
-// awaitChange answers once the version is past the given one. It does so after a few seconds in any case, for what no
-// watch reports: the folder, logs and the time.
-func (s *Server) awaitChange(w http.ResponseWriter, r *http.Request) {
-	defer w.WriteHeader(http.StatusNoContent)
-	ctx, cancel := context.WithTimeout(r.Context(), 2*time.Second)
-	defer cancel()
-	for ctx.Err() == nil {
-		next := s.changes.Next("")
-		if r.FormValue("since") != strconv.FormatInt(s.version(), 10) {
-			return
-		}
-		select {
-		case <-next:
-		case <-ctx.Done():
-		}
-	}
-}
-
 // problem says why what is shown may be out of date.
 func (l *live) problem() error {
 	probed := *cmp.Or(l.probeFailure.Load(), new(error))
 	return cmp.Or(probed, l.runs.problem(), l.approvals.problem(), l.sops.problem())
-}
-
-// version grows with each change in the namespaces that the page covers.
-func (s *Server) version() (sum int64) {
-	for _, namespace := range s.namespaces() {
-		sum += namespace.live.version.Load()
-	}
-	return sum
-}
-
-// problem says why what the page shows may be out of date.
-func (s *Server) problem() error {
-	for _, namespace := range s.namespaces() {
-		if err := namespace.live.problem(); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -32,7 +32,7 @@ type logEnd struct {
 	IsCut bool
 }
 
-func (s *Server) log(ctx context.Context, attempt userclient.PodAttempt) *stepLog {
+func (s *scope) log(ctx context.Context, attempt userclient.PodAttempt) *stepLog {
 	log := &stepLog{Pod: attempt.Pod}
 	// One line more tells whether there are earlier ones.
 	stream, err := s.Cluster.Log(ctx, attempt, corev1.PodLogOptions{TailLines: new(int64(logLines + 1))})
@@ -46,7 +46,7 @@ func (s *Server) log(ctx context.Context, attempt userclient.PodAttempt) *stepLo
 	case apierrors.IsForbidden(err):
 		log.Problem = "You may not read logs here. The role sop-operator-logs allows it."
 	case err != nil:
-		log.Problem = "The log could not be read to its end: " + explain(err)
+		log.Problem = "The log could not be read to its end: " + Explain(err)
 	case log.Text == "":
 		log.Problem = "The step has printed nothing."
 	}

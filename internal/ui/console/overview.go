@@ -29,7 +29,7 @@ type overviewView struct {
 }
 
 // overview sums up the namespaces that the page covers.
-func (s *Server) overview(r *http.Request) (page, error) {
+func (s *scope) overview(r *http.Request) (page, error) {
 	all, err := s.gather(r.Context(), progress.IsListed)
 	if err != nil {
 		return page{}, err

@@ -32,12 +32,12 @@ type freezeRow struct {
 }
 
 // summarizeFreezes knows a shared freeze of a namespace that the page does not cover only from the gates that show it.
-func (s *Server) summarizeFreezes(approvals []listedApproval, runs []listedRun, now time.Time) freezeSummary {
+func (s *scope) summarizeFreezes(approvals []listedApproval, runs []listedRun, now time.Time) freezeSummary {
 	summary := freezeSummary{HeldAddress: runSelection{isHeld: true}.address()}
 	rows := map[types.UID]freezeRow{}
 	for _, namespace := range s.namespaces() {
 		if err := namespace.live.freezes.problem(); err != nil {
-			summary.Unread = append(summary.Unread, unreadNamespace{namespace.Cluster.Namespace, explain(err)})
+			summary.Unread = append(summary.Unread, unreadNamespace{namespace.Cluster.Namespace, Explain(err)})
 		}
 		for _, object := range namespace.live.freezes.known(func(*v1alpha1.SOPFreeze) bool { return true }) {
 			phase, change := freeze.PhaseAt(object.Spec, now)

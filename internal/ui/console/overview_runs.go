@@ -161,7 +161,7 @@ type selectedRunsView struct {
 }
 
 // selectedRuns lists the runs behind a part of a chart.
-func (s *Server) selectedRuns(r *http.Request) (page, error) {
+func (s *scope) selectedRuns(r *http.Request) (page, error) {
 	all, err := s.gather(r.Context(), isCounted)
 	if err != nil {
 		return page{}, err

@@ -17,7 +17,7 @@ func instant(t *testing.T, text string) time.Time {
 }
 
 func runStartedAt(at time.Time, sop string, phase v1alpha1.RunPhase) listedRun {
-	return listedRun{listedIn: listedIn{&Server{}}, SOPRun: &v1alpha1.SOPRun{
+	return listedRun{listedIn: listedIn{&scope{}}, SOPRun: &v1alpha1.SOPRun{
 		Spec:   v1alpha1.SOPRunSpec{SOP: sop},
 		Status: v1alpha1.SOPRunStatus{Phase: phase, StartedAt: v1alpha1.NewTimestamp(at)},
 	}}

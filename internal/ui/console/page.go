@@ -68,7 +68,7 @@ type frame struct {
 type namespaceLink struct{ Name, Link string }
 
 // newFrame returns the navigation around a page.
-func (s *Server) newFrame(in section) frame {
+func (s *scope) newFrame(in section) frame {
 	f := frame{Section: in, HasInbox: !s.isFolderOnly(), Waiting: s.waiting(), Account: s.account}
 	if s.Folder != nil {
 		f.Dir = s.Folder.Dir
@@ -85,7 +85,7 @@ func (s *Server) newFrame(in section) frame {
 	return f
 }
 
-func (s *Server) show(in section, build view) http.HandlerFunc {
+func (s *scope) show(in section, build view) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		// From before the reads, so that no change is missed.
 		w.Header().Set("Console-Version", strconv.FormatInt(s.version(), 10))
@@ -98,10 +98,10 @@ func (s *Server) show(in section, build view) http.HandlerFunc {
 			f.page, status = s.errorPage(err)
 		}
 		if status == http.StatusServiceUnavailable {
-			f.Problem = explain(err)
+			f.Problem = Explain(err)
 		}
 		if problem := s.problem(); problem != nil && err == nil && in != inFolder {
-			f.Problem = explain(problem)
+			f.Problem = Explain(problem)
 		}
 		whole, err := render("frame", "", f)
 		if err != nil {
@@ -121,8 +121,8 @@ func notFound(*http.Request) (page, error) {
 // errorView takes the place of a view that cannot be shown.
 type errorView struct{ Title, Cause, Advice string }
 
-func (s *Server) errorPage(err error) (page, int) {
-	v := errorView{Title: "This cannot be shown", Cause: explain(err), Advice: "The page tries again by itself."}
+func (s *scope) errorPage(err error) (page, int) {
+	v := errorView{Title: "This cannot be shown", Cause: Explain(err), Advice: "The page tries again by itself."}
 	status := http.StatusServiceUnavailable
 	switch {
 	case errors.Is(err, errLoading):

@@ -28,7 +28,7 @@ type option struct {
 	Selected   bool
 }
 
-func (s *Server) resumeForm(r *http.Request) (page, error) {
+func (s *scope) resumeForm(r *http.Request) (page, error) {
 	run, err := s.Cluster.Run(r.Context(), r.PathValue("name"))
 	if err != nil {
 		return page{}, err
@@ -39,7 +39,7 @@ func (s *Server) resumeForm(r *http.Request) (page, error) {
 	}
 	v.Plan, err = s.Cluster.PlanResume(r.Context(), run, v.Request)
 	if err != nil {
-		v.Refusal = explain(err)
+		v.Refusal = Explain(err)
 	} else {
 		v.From = &v.Plan.SOP.Steps[v.Plan.Step-1]
 		v.Confirmation = progress.Confirmation(run, v.Plan)

@@ -4,7 +4,7 @@ import "net/http"
 
 // pages returns the views and actions of one namespace, of a folder, or of both.
 // A server with neither has the lists that cover several namespaces.
-func (s *Server) pages() *http.ServeMux {
+func (s *scope) pages() *http.ServeMux {
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /changes", s.awaitChange)
 	view := func(pattern string, in section, show view) { routes.Handle("GET /views"+pattern, s.show(in, show)) }
@@ -44,4 +44,4 @@ func (s *Server) pages() *http.ServeMux {
 	return routes
 }
 
-func (s *Server) isFolderOnly() bool { return s.Cluster == nil && s.Folder != nil }
+func (s *scope) isFolderOnly() bool { return s.Cluster == nil && s.Folder != nil }

@@ -131,7 +131,7 @@ func attemptViewOf(run *v1alpha1.SOPRun, result v1alpha1.StepResult, number int3
 	}
 }
 
-func (s *Server) run(r *http.Request) (page, error) {
+func (s *scope) run(r *http.Request) (page, error) {
 	found, err := s.Cluster.Record(r.Context(), r.PathValue("name"))
 	if err != nil {
 		return page{}, err
@@ -165,7 +165,7 @@ func (s *Server) run(r *http.Request) (page, error) {
 }
 
 // shownRun reads the very run that the page showed.
-func (s *Server) shownRun(ctx context.Context, name string, values submission) (*v1alpha1.SOPRun, error) {
+func (s *scope) shownRun(ctx context.Context, name string, values submission) (*v1alpha1.SOPRun, error) {
 	run, err := s.Cluster.Run(ctx, name)
 	if err == nil && string(run.UID) != values["uid"] {
 		err = fmt.Errorf("the run %s was deleted, and this is another of its name", name)

@@ -25,7 +25,7 @@ type remark struct {
 	More int
 }
 
-func (s *Server) addRemarks(ctx context.Context, v *runView) {
+func (s *scope) addRemarks(ctx context.Context, v *runView) {
 	add := func(r *remark) {
 		if r != nil {
 			v.Remarks = append(v.Remarks, *r)
@@ -115,7 +115,7 @@ func failedRedraftOf(run *v1alpha1.SOPRun) *remark {
 }
 
 // waitingBelow returns the runs that wait for a person, of those that a run has started directly or through others.
-func (s *Server) waitingBelow(run *v1alpha1.SOPRun) []*v1alpha1.SOPRun {
+func (s *scope) waitingBelow(run *v1alpha1.SOPRun) []*v1alpha1.SOPRun {
 	if engine.Delegated(&run.Status) == nil && engine.FanningOut(&run.Status) == nil {
 		return nil
 	}
@@ -126,7 +126,7 @@ func (s *Server) waitingBelow(run *v1alpha1.SOPRun) []*v1alpha1.SOPRun {
 	return below
 }
 
-func (s *Server) descendsFrom(run, ancestor *v1alpha1.SOPRun) bool {
+func (s *scope) descendsFrom(run, ancestor *v1alpha1.SOPRun) bool {
 	parent := run.Spec.Parent
 	if parent == nil {
 		return false
@@ -151,7 +151,7 @@ func waitsForOthers(below []*v1alpha1.SOPRun) *remark {
 
 // reportRefusal asks the cluster whether the viewer may report the open step.
 // Without a clear no, the page offers the form, and a report gets its own answer.
-func (s *Server) reportRefusal(ctx context.Context, run *v1alpha1.SOPRun) *remark {
+func (s *scope) reportRefusal(ctx context.Context, run *v1alpha1.SOPRun) *remark {
 	if accepted := run.Spec.AcceptedReport; accepted != nil && accepted.Attempt == run.Status.Attempt.Number {
 		// The run is about to move on.
 		return nil

@@ -62,7 +62,7 @@ type runList struct {
 	ArchiveLink string
 }
 
-func (s *Server) runs(r *http.Request) (page, error) {
+func (s *scope) runs(r *http.Request) (page, error) {
 	v := runList{Search: r.FormValue("q"), SOP: r.FormValue("sop")}
 	if v.SOP != "" {
 		v.SOP = definition.Referent(v.SOP)
@@ -96,7 +96,7 @@ func (s *Server) runs(r *http.Request) (page, error) {
 }
 
 // findRuns returns the listed runs that match a search, of one SOP or, if that is empty, of all.
-func (s *Server) findRuns(ctx context.Context, sop, search string) ([]*v1alpha1.SOPRun, error) {
+func (s *scope) findRuns(ctx context.Context, sop, search string) ([]*v1alpha1.SOPRun, error) {
 	return s.live.runs.items(ctx, func(run *v1alpha1.SOPRun) bool {
 		if !progress.IsListed(run) || sop != "" && !isOf(run, sop) {
 			return false

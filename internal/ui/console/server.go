@@ -1,7 +1,7 @@
-// Package console serves a web page on loopback that acts with its user's kubeconfig.
+// Package console has the pages of the web console. Server serves them on loopback, with its user's kubeconfig, and
+// Hub has them for people who have signed in.
 //
-// The page itself holds no data. Its script fetches each view as HTML, with the token in a header, and merges that into
-// what is shown. So no cookie exists that another page, even one on another port of this machine, could ride on or read.
+// The page itself holds no data. Its script fetches each view as HTML, and merges that into what is shown.
 package console
 
 import (
@@ -25,26 +25,20 @@ type Options struct {
 	Folder  *authoring.Folder
 }
 
-// Server is one launch of the console.
+// Server is one launch of the console on loopback. The page sends its token in a header. So no cookie exists that
+// another page, even one on another port of this machine, could ride on or read.
 type Server struct {
-	Options
 	// Token opens everything but the empty page.
 	Token    string
 	listener net.Listener
-	live     *live
-	changes  *changes.Notifier
-	// link goes before "#/" in a link to a page of this namespace. It is empty on the pages of one namespace.
-	link string
-	// others are the namespaces of a page that covers several. Such a page has no Cluster of its own.
-	others []*Server
-	// account is nil on loopback, where nobody signs in.
-	account *Account
+	scope
 }
 
 // New returns a server for a listener on loopback.
 func New(listener net.Listener, options Options) *Server {
 	notifier := &changes.Notifier{}
-	return &Server{Options: options, Token: rand.Text(), listener: listener, live: &live{changes: notifier}, changes: notifier}
+	shown := scope{Options: options, live: &live{changes: notifier}, changes: notifier}
+	return &Server{Token: rand.Text(), listener: listener, scope: shown}
 }
 
 // URL has the token in its fragment, which a browser sends to nobody.
@@ -89,12 +83,4 @@ func guard(next http.Handler) http.Handler {
 		}
 		next.ServeHTTP(w, r)
 	})
-}
-
-// namespaces returns those that a list covers.
-func (s *Server) namespaces() []*Server {
-	if s.Cluster != nil {
-		return []*Server{s}
-	}
-	return s.others
 }

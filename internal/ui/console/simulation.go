@@ -20,7 +20,7 @@ type simulationView struct {
 	Sources string
 }
 
-func (s *Server) simulate(_ context.Context, folder string, values submission) (*outcome, error) {
+func (s *scope) simulate(_ context.Context, folder string, values submission) (*outcome, error) {
 	sop, tree, err := s.inTree(folder)
 	if err == nil {
 		err = authoring.Valid(sop)

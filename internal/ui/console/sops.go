@@ -56,7 +56,7 @@ type sopList struct {
 	Rows        listing[sopRow]
 }
 
-func (s *Server) sops(r *http.Request) (page, error) {
+func (s *scope) sops(r *http.Request) (page, error) {
 	search := r.FormValue("q")
 	sops, err := s.live.sops.items(r.Context(), func(sop *v1alpha1.SOP) bool {
 		return matches(search, sop.Name, sop.Spec.Name, sop.Spec.Description)
@@ -72,7 +72,7 @@ func (s *Server) sops(r *http.Request) (page, error) {
 	return render("sops", "SOPs", sopList{Search: search, Rows: paginate(rows, r.URL, "page")})
 }
 
-func (s *Server) sop(r *http.Request) (page, error) {
+func (s *scope) sop(r *http.Request) (page, error) {
 	sop, errSOP := s.Cluster.SOP(r.Context(), r.PathValue("name"))
 	settings, err := sopconfig.Settings(r.Context(), s.Cluster, s.Cluster.Namespace)
 	if err := cmp.Or(errSOP, err); err != nil {

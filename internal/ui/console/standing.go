@@ -103,11 +103,11 @@ func standingAfter(err error) standing {
 	case err == nil:
 		return standing{Obstacle: noObstacle}
 	case isOperatorDown(err):
-		return standing{Obstacle: operatorDown, Cause: explain(err)}
+		return standing{Obstacle: operatorDown, Cause: Explain(err)}
 	case !apierrors.IsForbidden(err):
 		return unchecked
 	case apiclient.Refusal(err) == err.Error():
-		return standing{Obstacle: readOnly, Cause: explain(err)}
+		return standing{Obstacle: readOnly, Cause: Explain(err)}
 	}
 	cause := apiclient.Refusal(err)
 	for _, known := range refusalPhrases {
@@ -119,7 +119,7 @@ func standingAfter(err error) standing {
 }
 
 // tryAnswers finds a person's standing at a gate with dry runs, at most three.
-func (s *Server) tryAnswers(ctx context.Context, a *v1alpha1.SOPApproval) standing {
+func (s *scope) tryAnswers(ctx context.Context, a *v1alpha1.SOPApproval) standing {
 	// Some policies need a reason, and so does every emergency.
 	const reason = "a dry run"
 	approve := userclient.Answer{Decision: v1alpha1.DecisionApprove, Reason: reason}
@@ -139,7 +139,7 @@ func (s *Server) tryAnswers(ctx context.Context, a *v1alpha1.SOPApproval) standi
 }
 
 // tryReport finds a person's standing at the step that a run waits at.
-func (s *Server) tryReport(ctx context.Context, name string) standing {
+func (s *scope) tryReport(ctx context.Context, name string) standing {
 	run, err := s.Cluster.Run(ctx, name)
 	if err != nil || !engine.AwaitsReport(&run.Status) {
 		return unchecked
@@ -147,12 +147,12 @@ func (s *Server) tryReport(ctx context.Context, name string) standing {
 	return standingAfter(s.Cluster.WouldAcceptReport(ctx, run))
 }
 
-func (s *Server) inquiryAtGate(a *v1alpha1.SOPApproval, result *standing) inquiry {
+func (s *scope) inquiryAtGate(a *v1alpha1.SOPApproval, result *standing) inquiry {
 	try := func(ctx context.Context) standing { return s.tryAnswers(ctx, a) }
 	return inquiry{namespace: s, object: a, try: try, result: result}
 }
 
-func (s *Server) inquiryAtStep(run *v1alpha1.SOPRun, result *standing) inquiry {
+func (s *scope) inquiryAtStep(run *v1alpha1.SOPRun, result *standing) inquiry {
 	try := func(ctx context.Context) standing { return s.tryReport(ctx, run.Name) }
 	return inquiry{namespace: s, object: run, try: try, result: result}
 }

@@ -73,7 +73,7 @@ func (v *verdicts) keep(key verdictKey, found standing, now time.Time) {
 
 // inquiry asks for the standing of a page's viewer at one approval or run.
 type inquiry struct {
-	namespace *Server
+	namespace *scope
 	object    client.Object
 	try       func(context.Context) standing
 	// result receives the standing.

@@ -20,7 +20,7 @@ func TestAVerdictIsKeptForOnePersonAndOneVersion(t *testing.T) {
 	ask := func(person string, answer obstacle) obstacle {
 		var shown standing
 		inquire(t.Context(), time.Hour, inquiry{
-			namespace: &Server{live: shared, account: &Account{Name: person}},
+			namespace: &scope{live: shared, account: &Account{Name: person}},
 			object:    gate,
 			try:       func(context.Context) standing { return standing{Obstacle: answer} },
 			result:    &shown,
@@ -57,7 +57,7 @@ func TestEachDrawingOfAPageSendsFewInquiries(t *testing.T) {
 		sent.Add(1)
 		return standing{Obstacle: noObstacle}
 	}
-	namespace := &Server{live: &live{}}
+	namespace := &scope{live: &live{}}
 	var inquiries []inquiry
 	for i := range mostInquiries + 1 {
 		gate := &v1alpha1.SOPApproval{}
@@ -77,7 +77,7 @@ func TestEachDrawingOfAPageSendsFewInquiries(t *testing.T) {
 func TestAnOldSignInKeepsTheFormAndSendsNoVote(t *testing.T) {
 	tooOld := errors.New("your sign-in is too old for a vote")
 	// The server has no cluster to send anything to.
-	s := &Server{account: &Account{Name: "alice", VoteRefusal: tooOld}}
+	s := &scope{account: &Account{Name: "alice", VoteRefusal: tooOld}}
 	_, err := s.vote(t.Context(), "job-0", submission{"decision": "approve"})
 	must.Refuse(t, err, tooOld.Error())
 

@@ -59,7 +59,7 @@ func afterSending(err error) error {
 }
 
 // ifByUser returns an outcome if the console's user is among those who made a change, and else nil.
-func (s *Server) ifByUser(ctx context.Context, found *outcome, authors ...string) (*outcome, error) {
+func (s *scope) ifByUser(ctx context.Context, found *outcome, authors ...string) (*outcome, error) {
 	if len(authors) == 0 {
 		return nil, nil
 	}

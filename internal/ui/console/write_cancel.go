@@ -10,7 +10,7 @@ import (
 	"github.com/sop-operator/sop-operator/internal/kube/userclient"
 )
 
-func (s *Server) cancel(ctx context.Context, name string, values submission) (*outcome, error) {
+func (s *scope) cancel(ctx context.Context, name string, values submission) (*outcome, error) {
 	run, err := s.shownRun(ctx, name, values)
 	if err != nil {
 		return nil, err
@@ -54,7 +54,7 @@ func checkCancel(run *v1alpha1.SOPRun, how userclient.Cancellation) error {
 	}
 }
 
-func (s *Server) findCancel(ctx context.Context, name string, values submission) (*outcome, error) {
+func (s *scope) findCancel(ctx context.Context, name string, values submission) (*outcome, error) {
 	run, err := s.shownRun(ctx, name, values)
 	if err != nil {
 		return nil, err

@@ -25,7 +25,7 @@ const (
 )
 
 // report hands in the very attempt that the page showed.
-func (s *Server) report(ctx context.Context, name string, values submission) (*outcome, error) {
+func (s *scope) report(ctx context.Context, name string, values submission) (*outcome, error) {
 	run, err := s.shownRun(ctx, name, values)
 	if err != nil {
 		return nil, err
@@ -44,7 +44,7 @@ func (s *Server) report(ctx context.Context, name string, values submission) (*o
 	return reported(values), afterSending(err)
 }
 
-func (s *Server) findReport(ctx context.Context, name string, values submission) (*outcome, error) {
+func (s *scope) findReport(ctx context.Context, name string, values submission) (*outcome, error) {
 	run, err := s.shownRun(ctx, name, values)
 	if err != nil {
 		return nil, err
@@ -123,7 +123,7 @@ func stepOf(run *v1alpha1.SOPRun, attempt int32) *v1alpha1.Step {
 }
 
 // checkOutput refuses an output that would fail the step, while the person can still correct it.
-func (s *Server) checkOutput(ctx context.Context, run *v1alpha1.SOPRun, report v1alpha1.Report) error {
+func (s *scope) checkOutput(ctx context.Context, run *v1alpha1.SOPRun, report v1alpha1.Report) error {
 	value, errValue := engine.ReadReport(report)
 	settings, errSettings := sopconfig.Settings(ctx, s.Cluster, run.Namespace)
 	if err := cmp.Or(errValue, errSettings); err != nil {

@@ -8,7 +8,7 @@ import (
 )
 
 // resume creates the run that goes on from an old one, if the page has shown the warnings that hold now.
-func (s *Server) resume(ctx context.Context, name string, values submission) (*outcome, error) {
+func (s *scope) resume(ctx context.Context, name string, values submission) (*outcome, error) {
 	old, err := s.shownRun(ctx, name, values)
 	if err != nil {
 		return nil, err
@@ -25,10 +25,10 @@ func (s *Server) resume(ctx context.Context, name string, values submission) (*o
 	if err != nil {
 		return nil, afterSending(err)
 	}
-	return resumedAs(run.Name), nil
+	return s.admissionOf(ctx, run.Name), nil
 }
 
-func (s *Server) findResume(ctx context.Context, name string, values submission) (*outcome, error) {
+func (s *scope) findResume(ctx context.Context, name string, values submission) (*outcome, error) {
 	old, err := s.shownRun(ctx, name, values)
 	if err != nil {
 		return nil, err
@@ -40,9 +40,5 @@ func (s *Server) findResume(ctx context.Context, name string, values submission)
 	if made := run.Spec.Resume; made == nil || *made != resumeRequest(old, values["from"], values["latest"]) {
 		return nil, nil
 	}
-	return s.ifByUser(ctx, resumedAs(run.Name), run.Spec.Requester)
-}
-
-func resumedAs(run string) *outcome {
-	return &outcome{Message: "The run is resumed.", Location: "#/runs/" + run}
+	return s.ifByUser(ctx, s.admissionOf(ctx, run.Name), run.Spec.Requester)
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // start creates a run. Its name comes from the form's key, so one form starts one run.
-func (s *Server) start(ctx context.Context, sop string, values submission) (*outcome, error) {
+func (s *scope) start(ctx context.Context, sop string, values submission) (*outcome, error) {
 	request, err := s.startRequest(ctx, sop, values)
 	if err != nil {
 		return nil, err
@@ -31,7 +31,7 @@ func (s *Server) start(ctx context.Context, sop string, values submission) (*out
 	return s.admissionOf(ctx, userclient.RunName(sop, key)), nil
 }
 
-func (s *Server) findStart(ctx context.Context, sop string, values submission) (*outcome, error) {
+func (s *scope) findStart(ctx context.Context, sop string, values submission) (*outcome, error) {
 	run, err := s.Cluster.Run(ctx, userclient.RunName(sop, values["key"]))
 	if err != nil {
 		return nil, client.IgnoreNotFound(err)
@@ -47,7 +47,7 @@ func (s *Server) findStart(ctx context.Context, sop string, values submission) (
 	return s.admissionOf(ctx, run.Name), nil
 }
 
-func (s *Server) startRequest(ctx context.Context, name string, values submission) (params.Request, error) {
+func (s *scope) startRequest(ctx context.Context, name string, values submission) (params.Request, error) {
 	sop, err := s.Cluster.SOP(ctx, name)
 	if err != nil {
 		return params.Request{}, err
@@ -56,7 +56,7 @@ func (s *Server) startRequest(ctx context.Context, name string, values submissio
 }
 
 // admissionOf gives the operator a moment to look at a new run, and says what it made of it.
-func (s *Server) admissionOf(ctx context.Context, name string) *outcome {
+func (s *scope) admissionOf(ctx context.Context, name string) *outcome {
 	var status v1alpha1.SOPRunStatus
 	isSeen := func(context.Context) (bool, error) {
 		if run := s.knownRun(name); run != nil {

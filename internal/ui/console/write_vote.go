@@ -14,7 +14,7 @@ import (
 )
 
 // vote answers the very approval that the page showed.
-func (s *Server) vote(ctx context.Context, name string, values submission) (*outcome, error) {
+func (s *scope) vote(ctx context.Context, name string, values submission) (*outcome, error) {
 	if err := s.voteRefusal(); err != nil {
 		return nil, err
 	}
@@ -29,7 +29,7 @@ func (s *Server) vote(ctx context.Context, name string, values submission) (*out
 }
 
 // voteRefusal says why the person must sign in again before they vote, or is nil.
-func (s *Server) voteRefusal() error {
+func (s *scope) voteRefusal() error {
 	if s.account == nil {
 		return nil
 	}
@@ -37,7 +37,7 @@ func (s *Server) voteRefusal() error {
 }
 
 // findVote looks among the votes that have come since the page showed the approval.
-func (s *Server) findVote(ctx context.Context, name string, values submission) (*outcome, error) {
+func (s *scope) findVote(ctx context.Context, name string, values submission) (*outcome, error) {
 	answer, err := answerOf(values)
 	if err != nil {
 		return nil, err

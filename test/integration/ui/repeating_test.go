@@ -196,7 +196,7 @@ func TestItemsAndAResumeInTheConsole(t *testing.T) {
 	b.press("#resumption button")
 	b.announces("The outcome is unknown")
 	network.restore()
-	b.announces("it was done", "The run is resumed")
+	b.announces("it was done", "The run is started")
 	next := testenv.Await(f.Namespace, run, func(run *v1alpha1.SOPRun) bool { return run.Status.ResumedBy != nil }).Status.ResumedBy.Name
 	must.Equal(t, *f.Run(next).Spec.Resume, v1alpha1.Resume{Run: run, Latest: true})
 	f.As("bob").Approve(next)
