@@ -89,7 +89,7 @@ func (s *scope) approval(r *http.Request) (page, error) {
 func (s *scope) describeOpenGate(ctx context.Context, v *approvalView, run *v1alpha1.SOPRun) {
 	inquire(ctx, shortMemory, s.inquiryAtGate(v.SOPApproval, &v.You))
 	if err := s.voteRefusal(); err != nil && v.You.MayAnswer() {
-		v.SignIn = err.Error()
+		v.SignIn = err.Error() + "."
 	}
 	v.RedraftError = redraftError(run)
 	v.Groups = progressOfGroups(run, v.SOPApproval)

@@ -94,7 +94,7 @@ func (h *Hub) All(account Account, person []*userclient.Client) http.Handler {
 
 // Refusal returns what takes the place of a namespace that a person may not see.
 func (h *Hub) Refusal(account Account, cause error) http.Handler {
-	empty := &scope{changes: &h.changes, account: &account}
+	empty := &scope{changes: &h.changes, account: &account, isRefused: true}
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /changes", empty.awaitChange)
 	routes.Handle("GET /views/", empty.show("", func(*http.Request) (page, error) { return page{}, cause }))

@@ -69,7 +69,7 @@ type namespaceLink struct{ Name, Link string }
 
 // newFrame returns the navigation around a page.
 func (s *scope) newFrame(in section) frame {
-	f := frame{Section: in, HasInbox: !s.isFolderOnly(), Waiting: s.waiting(), Account: s.account}
+	f := frame{Section: in, HasInbox: !s.isFolderOnly() && !s.isRefused, Waiting: s.waiting(), Account: s.account}
 	if s.Folder != nil {
 		f.Dir = s.Folder.Dir
 	}

@@ -21,6 +21,8 @@ type scope struct {
 	others []*scope
 	// account is nil on loopback, where nobody signs in.
 	account *Account
+	// isRefused is set in the place of a namespace that the person may not see.
+	isRefused bool
 }
 
 // Account is the person who has signed in to the hosted console.

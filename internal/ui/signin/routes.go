@@ -21,6 +21,8 @@ const PathCallback = "/callback"
 
 const (
 	pathSignIn = "/sign-in"
+	// parameterAnew has the provider ask who someone is, even if it knows. So they can choose another account.
+	parameterAnew = "anew"
 	// longestNext keeps an attempt within the size of a cookie.
 	longestNext = 1500
 )
@@ -37,7 +39,7 @@ func (s *Service) Register(routes *http.ServeMux) {
 		Page{
 			Title:   "You are signed out",
 			Text:    "You may still be signed in at your identity provider. On a shared device, sign out there too.",
-			Choices: []Choice{{Text: "Sign in", Link: Link("/")}},
+			Choices: []Choice{{Text: "Sign in", Link: Link("/") + "&" + parameterAnew}},
 		}.Write(w, http.StatusOK)
 	})
 }
@@ -59,7 +61,11 @@ func (s *Service) begin(w http.ResponseWriter, r *http.Request) {
 		Verifier: oauth2.GenerateVerifier(),
 		Next:     ownPath(r.FormValue("next")),
 	}
-	address, err := s.Provider.Begin(r.Context(), attempt, s.freshAge())
+	maxAge := s.freshAge()
+	if r.Form.Has(parameterAnew) {
+		maxAge = 0
+	}
+	address, err := s.Provider.Begin(r.Context(), attempt, maxAge)
 	if err != nil {
 		fail(w, r, http.StatusServiceUnavailable, attempt, err)
 		return
@@ -117,7 +123,7 @@ func fail(w http.ResponseWriter, r *http.Request, status int, attempt Attempt, c
 	Page{
 		Title:   "You are not signed in",
 		Text:    text + ".",
-		Choices: []Choice{{Text: "Try again", Link: Link(ownPath(attempt.Next))}},
+		Choices: []Choice{{Text: "Try again", Link: Link(ownPath(attempt.Next)) + "&" + parameterAnew}},
 	}.Write(w, status)
 }
 

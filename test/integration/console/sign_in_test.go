@@ -156,7 +156,9 @@ func TestSigningInAndOutInABrowser(t *testing.T) {
 
 	alice.Claims.EmailVerified = true
 	alice.register(t)
+	// The issuer asks again, so that they could choose another account.
 	b.Tap(".sign-in a")
+	signInAtIssuer(b.Tab, alice)
 	b.Shows(".cards", "job")
 	b.Shows("#signed-in", alice.Claims.Email)
 	must.Equal(t, b.Text("document.cookie"), "")

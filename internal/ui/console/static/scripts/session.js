@@ -4,6 +4,8 @@ import { hasUnsentText } from "./typed.js";
 
 let hadSession = false;
 
+const element = (name, properties) => Object.assign(document.createElement(name), properties);
+
 // The server never sees the part of the address that names the view, so the page has to tell it.
 const signInAddress = () => `/sign-in?${new URLSearchParams({ next: location.pathname + location.hash })}`;
 
@@ -17,12 +19,17 @@ export function noteSession(status) {
   if (!hadSession) location.replace(signInAddress());
   const locked = document.getElementById("locked");
   if (locked.querySelector("[data-sign-in]")) return;
-  const link = Object.assign(document.createElement("a"), { className: "button", href: "/sign-in", textContent: "Sign in" });
+  const link = element("a", { className: "button", href: "/sign-in", textContent: "Sign in" });
   link.dataset.signIn = "";
-  const heading = Object.assign(document.createElement("h1"), { textContent: hadSession ? "Your session has ended" : "Signing in" });
+  const heading = element("h1", { textContent: hadSession ? "Your session has ended" : "Signing in" });
   heading.dataset.explains = "";
   locked.className = "sign-in";
-  locked.replaceChildren(heading, link);
+  locked.replaceChildren(
+    element("img", { src: "/icon.svg", alt: "", width: 40, height: 40 }),
+    heading,
+    element("p", { textContent: "After the sign-in you come back to this page." }),
+    link,
+  );
 }
 
 addEventListener("click", (event) => {
