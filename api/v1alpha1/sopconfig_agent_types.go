@@ -40,6 +40,11 @@ type Agent struct {
 	// +optional
 	Workspace *Workspace `json:"workspace,omitempty"`
 
+	// Pool keeps Pods waiting for the agent's commands. An agent with requiresPolicy, or with a workspace for each run,
+	// has none.
+	// +optional
+	Pool *Pool `json:"pool,omitempty"`
+
 	// Tools are the tools, groups of tools and MCP servers that the agent has. shell.exec needs shell. Default: all.
 	// +listType=atomic
 	// +optional

@@ -81,6 +81,14 @@ type Attempt struct {
 	// +optional
 	Job string `json:"job,omitempty"`
 
+	// Trust is set if that Pod may be kept for another attempt. It is then the trust of the kept Pod.
+	// +optional
+	Trust string `json:"trust,omitempty"`
+
+	// Borrowed says that the Job was not made for this attempt, but comes from a pool or from an earlier attempt.
+	// +optional
+	Borrowed bool `json:"borrowed,omitempty"`
+
 	// FailedOffers counts the Jobs whose Pod ended before it claimed the attempt.
 	// +optional
 	FailedOffers int32 `json:"failedOffers,omitempty"`
@@ -97,7 +105,7 @@ type Attempt struct {
 	// +optional
 	LostPods int32 `json:"lostPods,omitempty"`
 
-	// Result is what that process handed in. It moves to status.steps once a Job's Pod has ended.
+	// Result is what that process handed in. It moves to status.steps once the step's processes are gone.
 	// +optional
 	Result *Result `json:"result,omitempty"`
 
@@ -186,6 +194,10 @@ type Result struct {
 	// PartlyDone says that it had written some objects by then.
 	// +optional
 	PartlyDone bool `json:"partlyDone,omitempty"`
+
+	// PodStays says that the step's processes and scratch files are gone, and that its Pod waits for more work.
+	// +optional
+	PodStays bool `json:"podStays,omitempty"`
 
 	// FinishRun completes the run with this step, for this reason.
 	// +optional

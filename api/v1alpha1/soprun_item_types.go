@@ -44,6 +44,10 @@ type OpenItem struct {
 
 	// UID is that run's. It does not start before it is listed here, so it cannot be made and run twice.
 	UID types.UID `json:"uid"`
+
+	// Pod is the kept Pod that the item was given, if there was one.
+	// +optional
+	Pod *KeptPod `json:"pod,omitempty"`
 }
 
 // ItemResult is an item that has ended.

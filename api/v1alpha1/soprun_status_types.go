@@ -168,6 +168,11 @@ type SOPRunStatus struct {
 	// +optional
 	Attempt *Attempt `json:"attempt,omitempty"`
 
+	// KeptPods wait for the run's next attempts and items. The run gives them up when it parks, waits or ends.
+	// +listType=atomic
+	// +optional
+	KeptPods []KeptPod `json:"keptPods,omitempty"`
+
 	// Steps has one entry for each finished attempt, in order.
 	// +listType=atomic
 	// +optional

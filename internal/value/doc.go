@@ -6,6 +6,7 @@
 //   - jsonvalue: users' JSON
 //   - limits: the fixed bounds on input
 //   - textfile: files that people write by hand
+//   - steplog: the sections of a log that several attempts share
 //   - untrusted: text from events, made safe for a terminal or a model
 //   - secret: mounted Secrets, and their redaction
 //   - suggest: words for messages

@@ -358,6 +358,20 @@ spec:
                       - name
                       - provider
                       type: object
+                    pool:
+                      description: |-
+                        Pool keeps Pods waiting for the agent's commands. An agent with requiresPolicy, or with a workspace for each run,
+                        has none.
+                      properties:
+                        size:
+                          description: Size is how many Pods wait.
+                          format: int32
+                          maximum: 100
+                          minimum: 0
+                          type: integer
+                      required:
+                      - size
+                      type: object
                     requiresPolicy:
                       description: RequiresPolicy reserves the agent for an approval
                         policy. It does only steps that an approval under that policy

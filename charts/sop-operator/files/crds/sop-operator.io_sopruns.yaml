@@ -418,6 +418,10 @@ spec:
                 description: Attempt is the attempt at the current step that has not
                   finished yet.
                 properties:
+                  borrowed:
+                    description: Borrowed says that the Job was not made for this
+                      attempt, but comes from a pool or from an earlier attempt.
+                    type: boolean
                   child:
                     description: Child names the run that sop.run starts.
                     type: string
@@ -557,6 +561,22 @@ spec:
                                 from 0.
                               format: int32
                               type: integer
+                            pod:
+                              description: Pod is the kept Pod that the item was given,
+                                if there was one.
+                              properties:
+                                job:
+                                  description: Job names its Job.
+                                  type: string
+                                trust:
+                                  description: |-
+                                    Trust is a digest of the agent, the image, the access and the tools that it has worked with.
+                                    It gets no attempt that has others.
+                                  type: string
+                              required:
+                              - job
+                              - trust
+                              type: object
                             run:
                               description: Run names the run that does it.
                               type: string
@@ -757,7 +777,7 @@ spec:
                     type: object
                   result:
                     description: Result is what that process handed in. It moves to
-                      status.steps once a Job's Pod has ended.
+                      status.steps once the step's processes are gone.
                     properties:
                       agent:
                         description: Agent is the agent that did it.
@@ -792,6 +812,10 @@ spec:
                       pod:
                         description: Pod is where it ran.
                         type: string
+                      podStays:
+                        description: PodStays says that the step's processes and scratch
+                          files are gone, and that its Pod waits for more work.
+                        type: boolean
                       preview:
                         description: Preview is what a Pod has made that was to make
                           one.
@@ -903,6 +927,10 @@ spec:
                     - at
                     - error
                     type: object
+                  trust:
+                    description: Trust is set if that Pod may be kept for another
+                      attempt. It is then the trust of the kept Pod.
+                    type: string
                   waitUntil:
                     description: WaitUntil is when a wait step completes.
                     format: date-time
@@ -1916,6 +1944,27 @@ spec:
                 - step
                 - values
                 type: object
+              keptPods:
+                description: KeptPods wait for the run's next attempts and items.
+                  The run gives them up when it parks, waits or ends.
+                items:
+                  description: KeptPod is a Pod that has done an attempt of a run,
+                    and waits for the next.
+                  properties:
+                    job:
+                      description: Job names its Job.
+                      type: string
+                    trust:
+                      description: |-
+                        Trust is a digest of the agent, the image, the access and the tools that it has worked with.
+                        It gets no attempt that has others.
+                      type: string
+                  required:
+                  - job
+                  - trust
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               ledger:
                 description: Ledger has one entry for each counted vote or timeout.
                   Entries are never removed.
