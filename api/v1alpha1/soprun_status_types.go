@@ -165,21 +165,27 @@ type SOPRunStatus struct {
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 
 	// Attempt is the attempt at the current step that has not finished yet.
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:pruning:PreserveUnknownFields
+	// +kubebuilder:validation:Type=object
 	// +optional
 	Attempt *Attempt `json:"attempt,omitempty"`
 
 	// KeptPods wait for the run's next attempts and items. The run gives them up when it parks, waits or ends.
-	// +listType=atomic
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:pruning:PreserveUnknownFields
 	// +optional
 	KeptPods []KeptPod `json:"keptPods,omitempty"`
 
 	// Steps has one entry for each finished attempt, in order.
-	// +listType=atomic
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:pruning:PreserveUnknownFields
 	// +optional
 	Steps []StepResult `json:"steps,omitempty"`
 
 	// Gates has one entry for each time that a decision was asked for, in order of revision.
-	// +listType=atomic
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:pruning:PreserveUnknownFields
 	// +optional
 	Gates []Gate `json:"gates,omitempty"`
 
@@ -197,6 +203,9 @@ type SOPRunStatus struct {
 	Cleanup *Cleanup `json:"cleanup,omitempty"`
 
 	// Agents are the configured agents that the SOP names, as they were when the run was admitted.
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:pruning:PreserveUnknownFields
+	// +kubebuilder:validation:Type=object
 	// +optional
 	Agents map[string]PinnedAgent `json:"agents,omitempty"`
 
@@ -215,16 +224,23 @@ type SOPRunStatus struct {
 	// Definition is the SOP as it was when the run was admitted, with defaults applied.
 	// Later changes to the SOP do not reach the run.
 	// +structType=atomic
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:pruning:PreserveUnknownFields
+	// +kubebuilder:validation:Type=object
 	// +optional
 	Definition *SOPSpec `json:"definition,omitempty"`
 
 	// PinnedSOPs are the SOPs whose steps a plan has shown, because sop.run starts them.
 	// Later changes to those SOPs do not reach the runs that this one starts.
-	// +listType=atomic
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:pruning:PreserveUnknownFields
 	// +optional
 	PinnedSOPs []PinnedSOP `json:"pinnedSOPs,omitempty"`
 
 	// Item is set on the run of an item. Its definition then has only that item's step.
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:pruning:PreserveUnknownFields
+	// +kubebuilder:validation:Type=object
 	// +optional
 	Item *ItemData `json:"item,omitempty"`
 

@@ -20,6 +20,9 @@ func schemaBreaks(path string, released, today *schema) []string {
 	if today == nil {
 		return []string{path + " is gone"}
 	}
+	if keepsAnyValue(today) && !released.Nullable && (today.Type == "" || today.Type == released.Type) {
+		return lostStorage(path, released)
+	}
 	if today.Type != released.Type {
 		return []string{fmt.Sprintf("%s was of type %q, and is of type %q", path, released.Type, today.Type)}
 	}
@@ -33,6 +36,26 @@ func schemaBreaks(path string, released, today *schema) []string {
 	releasedParts := parts(released)
 	for _, suffix := range slices.Sorted(maps.Keys(releasedParts)) {
 		breaks = append(breaks, schemaBreaks(path+suffix, releasedParts[suffix], todaysParts[suffix])...)
+	}
+	return breaks
+}
+
+// keepsAnyValue reports whether a schema says nothing but a type, and keeps all that is below it.
+func keepsAnyValue(s *schema) bool {
+	bare := schema{Description: s.Description, Type: s.Type, XMapType: s.XMapType, XPreserveUnknownFields: new(true)}
+	return reflect.DeepEqual(*s, bare)
+}
+
+// lostStorage returns what is lost with the schema of a part. All values are still accepted and kept,
+// but defaults are no longer filled in, and lists are no longer merged by their keys.
+func lostStorage(path string, released *schema) []string {
+	var breaks []string
+	for _, problem := range changedStorage(released, &schema{XPreserveUnknownFields: new(true)}) {
+		breaks = append(breaks, path+" "+problem)
+	}
+	releasedParts := parts(released)
+	for _, suffix := range slices.Sorted(maps.Keys(releasedParts)) {
+		breaks = append(breaks, lostStorage(path+suffix, releasedParts[suffix])...)
 	}
 	return breaks
 }

@@ -10,6 +10,7 @@ import (
 )
 
 func TestSchemaBreaks(t *testing.T) {
+	const unpruned = `x-kubernetes-preserve-unknown-fields: true`
 	for _, c := range []struct{ released, today, want string }{
 		{`{properties: {a: {}}}`, `{properties: {a: {}, b: {required: [c]}}}`, ``},
 		{`{required: [a], enum: [p], maxLength: 1, minimum: 1}`, `{enum: [p, q], maxLength: 2, minimum: 0}`, ``},
@@ -26,6 +27,12 @@ func TestSchemaBreaks(t *testing.T) {
 		{`{default: 1}`, `{default: 2}`, `x has changed its default`},
 		{`{}`, `{x-kubernetes-list-type: set}`, `x has changed its list type`},
 		{`{x-kubernetes-preserve-unknown-fields: true}`, `{}`, `x has changed its pruning`},
+		{`{type: array, items: {properties: {a: {maxLength: 1}}}}`, `{` + unpruned + `}`, ``},
+		{`{type: object, properties: {a: {}}}`, `{type: object, ` + unpruned + `}`, ``},
+		{`{type: array}`, `{type: object, ` + unpruned + `}`, `x was of type "array", and is of type "object"`},
+		{`{properties: {a: {}}}`, `{required: [a], ` + unpruned + `}`, `x now requires a; x.a is gone`},
+		{`{properties: {a: {default: 1}}}`, `{` + unpruned + `}`, `x.a has changed its default`},
+		{`{items: {x-kubernetes-list-type: set}}`, `{` + unpruned + `}`, `x[] has changed its list type`},
 	} {
 		t.Run(c.released+" to "+c.today, func(t *testing.T) {
 			var released, today schema

@@ -10,10 +10,13 @@ spec:
     resourceRules:
     - {apiGroups: [sop-operator.io], apiVersions: ["*"], operations: [CREATE], resources: [sopapprovals]}
     - {apiGroups: [sop-operator.io], apiVersions: ["*"], operations: [UPDATE], resources: [sopruns/status, sopapprovals/status]}
+  # The operator's own writes are nearly all, and a condition costs the API server less than a validation.
+  matchConditions:
+  - name: not-the-operator
+    expression: "request.userInfo.username != 'system:serviceaccount:sop-operator-system:sop-operator'"
   validations:
   # A status from a backup may be behind, so only that of a finished run can come back.
   - expression: >-
-      request.userInfo.username == 'system:serviceaccount:sop-operator-system:sop-operator' ||
       request.resource.resource == 'sopruns' && dyn(object.spec).?restored.orValue(false) &&
       dyn(object).?status.?phase.orValue('') in ['Completed', 'Failed', 'Cancelled', 'Dropped', 'Coalesced'] &&
       authorizer.group('sop-operator.io').resource('sopruns').namespace(request.namespace).check('restore').allowed()
