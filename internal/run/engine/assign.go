@@ -17,6 +17,7 @@ import (
 	"github.com/sop-operator/sop-operator/internal/spec/expression"
 	"github.com/sop-operator/sop-operator/internal/spec/settings"
 	"github.com/sop-operator/sop-operator/internal/value/jsonvalue"
+	"github.com/sop-operator/sop-operator/internal/value/steplog"
 	"github.com/sop-operator/sop-operator/internal/value/untrusted"
 )
 
@@ -176,6 +177,7 @@ func PodWork(run *v1alpha1.SOPRun) assignment.Assignment {
 	work := assignment.Assignment{
 		Origin:   originOf(run),
 		Attempt:  attempt.Number,
+		Section:  sectionOf(run),
 		Format:   v.status.Definition.Format,
 		Step:     *step,
 		Input:    jsonvalue.ToField(v.input(attempt.InputFrom)),
@@ -188,6 +190,14 @@ func PodWork(run *v1alpha1.SOPRun) assignment.Assignment {
 		work.Previewing, _ = v.previewing() // The preview has begun, so this succeeded then, on the same data.
 	}
 	return work
+}
+
+// sectionOf returns the part of a Pod's log that a run's open attempt writes.
+func sectionOf(run *v1alpha1.SOPRun) steplog.Section {
+	if run.Spec.IsItem() {
+		return steplog.OfItem(run.Spec.Parent.Item.Attempt, run.Spec.Parent.Item.Index)
+	}
+	return steplog.OfAttempt(run.Status.Attempt.Number)
 }
 
 // originOf names, for an item, the run and the step that its author knows.

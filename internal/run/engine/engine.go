@@ -102,6 +102,7 @@ func HoldsSlot(status *v1alpha1.SOPRunStatus) bool {
 func (m *machine) setPhase(phase v1alpha1.RunPhase, reason v1alpha1.Reason, format string, args ...any) {
 	m.status.Phase, m.status.Reason, m.status.Message = phase, reason, sentence(format, args...)
 	m.slot = HoldsSlot(m.status)
+	m.dropPodsIfIdle()
 }
 
 // workspaceKept is how long the workspace of a run that can be resumed outlasts it.

@@ -82,6 +82,9 @@ func (m *machine) startItems() *move {
 	if err != nil {
 		return m.finish(nil, err)
 	}
+	if assignment.DriverOf(m.status.Definition, step, m.settings.Agents) != v1alpha1.DriverJob {
+		m.status.KeptPods = nil
+	}
 	attempt.Driver = v1alpha1.DriverItems
 	attempt.StartedAt = new(m.now)
 	attempt.FanOut = &v1alpha1.FanOut{Total: int32(len(items)), Room: room}
@@ -241,7 +244,9 @@ func (e AdoptItem) apply(m *machine) {
 		m.status.Workspace = e.Workspace
 	}
 	attempt.FanOut.Next = e.Index + 1
-	attempt.FanOut.Open = append(attempt.FanOut.Open, v1alpha1.OpenItem{Index: e.Index, Run: e.Run, UID: e.UID})
+	item := v1alpha1.OpenItem{Index: e.Index, Run: e.Run, UID: e.UID}
+	item.Pod = m.lendPod()
+	attempt.FanOut.Open = append(attempt.FanOut.Open, item)
 	m.settleItems()
 }
 
@@ -274,6 +279,8 @@ func (e ReturnItem) apply(m *machine) {
 	result := v1alpha1.ItemResult{Status: v1alpha1.StepFailed, Error: e.Cause}
 	if e.Run != nil {
 		result = resultOfItem(e.Run)
+		m.status.KeptPods = append(m.status.KeptPods, e.Run.Status.KeptPods...)
+		m.dropPodsIfIdle()
 	}
 	result.Index = e.Index
 	result.At = new(m.now)

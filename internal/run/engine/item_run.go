@@ -131,6 +131,7 @@ func (e AdmitItem) apply(m *machine) {
 	m.status.Agents = maps.Clone(parent.status.Agents)
 	m.status.ConcurrencyKey = parent.status.ConcurrencyKey
 	m.status.Workspace = parent.status.Workspace
+	m.status.KeptPods = podsLentTo(m.run, e.Parent)
 	m.status.Commit = parent.status.Commit
 	m.status.Mandate = MandateBelow(e.Parent, m.settings.Agents)
 	if definition.Callee(parent.step()) != "" {

@@ -65,8 +65,8 @@ func NextOffer(attempt *v1alpha1.Attempt, job JobState) Event {
 	return offer
 }
 
-// WantsJob reports whether a run's open attempt is offered to the Job, and has not been stopped.
+// WantsJob reports whether a run keeps a Job's Pod, or its open attempt is offered to the Job and has not been stopped.
 func WantsJob(status *v1alpha1.SOPRunStatus, job string) bool {
 	attempt := Outside(status)
-	return attempt != nil && attempt.Job == job && attempt.Stop == nil
+	return attempt != nil && attempt.Job == job && attempt.Stop == nil || keepsJob(status, job)
 }

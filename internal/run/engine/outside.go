@@ -45,12 +45,23 @@ type Offer struct {
 	Job                   string
 	// Workspace is the claim that is made for the run, if the Job needs one.
 	Workspace string
+	// Trust and Borrowed become those of the attempt.
+	Trust    string
+	Borrowed bool
 }
 
 func (e Offer) apply(m *machine) {
-	if a := m.outside(e.Attempt); unclaimed(a) {
-		a.Job, a.FailedOffers, m.status.Workspace = e.Job, e.FailedOffers, cmp.Or(e.Workspace, m.status.Workspace)
+	a := m.outside(e.Attempt)
+	if !unclaimed(a) {
+		return
 	}
+	a.Job = e.Job
+	a.FailedOffers = e.FailedOffers
+	a.Trust = e.Trust
+	a.Borrowed = e.Borrowed
+	m.status.Workspace = cmp.Or(e.Workspace, m.status.Workspace)
+	// One of them may have this Job. The others have the wrong trust, or were for items.
+	m.status.KeptPods = nil
 }
 
 // Delay says what keeps an attempt from being claimed. Without a reason, nothing does.
@@ -176,6 +187,7 @@ func (e Release) apply(m *machine) {
 	if a.Result != nil {
 		result, a.Result, m.size = *a.Result, nil, 0
 	}
+	m.keepPod(a, result)
 	if result.Outdated && m.comparesInPod() != nil && a.Stop == nil {
 		a.PartlyDone = a.PartlyDone || result.PartlyDone
 		m.rewind()

@@ -63,6 +63,8 @@ func (m *machine) pollInAnotherPod() {
 	attempt := m.status.Attempt
 	attempt.Claim = nil
 	attempt.Job = ""
+	attempt.Trust = ""
+	attempt.Borrowed = false
 	attempt.FailedOffers = 0
 	attempt.LostPods++
 	m.awaitPod()

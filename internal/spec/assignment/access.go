@@ -18,6 +18,8 @@ import (
 // attempt through a gate. The error names what the configuration lacks.
 func (a *Assignment) Equip(config v1alpha1.SOPConfigSpec, gated bool) error {
 	step, agent := &a.Step, &a.Access.Agent
+	// The size of a pool changes nothing in a Pod.
+	agent.Pool = nil
 	a.Tools, a.Access.Untrusted = ToolScope{Agent: agent.Tools}, config.Untrusted
 	if !gated {
 		a.Tools.Ungated = agent.GatedTools

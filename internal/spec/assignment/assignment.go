@@ -13,6 +13,7 @@ import (
 	"github.com/sop-operator/sop-operator/internal/spec/expression"
 	"github.com/sop-operator/sop-operator/internal/spec/preview"
 	"github.com/sop-operator/sop-operator/internal/value/jsonvalue"
+	"github.com/sop-operator/sop-operator/internal/value/steplog"
 )
 
 // EnvPrefix begins the name of each variable that the operator sets for its own programs in a Pod.
@@ -30,6 +31,8 @@ type Origin struct {
 type Assignment struct {
 	Origin  Origin `json:"origin"`
 	Attempt int32  `json:"attempt"`
+	// Section is the attempt's part of the log, in a Pod that does several.
+	Section steplog.Section `json:"section,omitempty"`
 	// Step has its bindings as written, since only the Pod knows how each value must be escaped.
 	Step v1alpha1.Step `json:"step"`
 	// Bound has their values.

@@ -27,6 +27,9 @@ func Warnings(config v1alpha1.SOPConfigSpec, policies []string) (warnings []stri
 		if agent.RequiresPolicy != "" && !slices.Contains(policies, agent.RequiresPolicy) {
 			warn("the agent %q can never work: it requires the policy %q, which is not configured", alias, agent.RequiresPolicy)
 		}
+		if obstacle := poolObstacle(agent); obstacle != nil && asksForPool(agent) {
+			warn("no Pods wait for the agent %q, in spite of its pool: %v", alias, obstacle)
+		}
 		if agent.Model != nil {
 			checkURL(fmt.Sprintf("the model of the agent %q", alias), agent.Model.BaseURL)
 		}
