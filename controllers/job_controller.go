@@ -7,6 +7,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/cache"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -22,7 +23,11 @@ import (
 
 // jobReconciler stops the Jobs that their runs no longer want: after a cancel, a
 // timeout, a newer offer or the run's deletion. One that has ended stays, for its log.
-type jobReconciler struct{ shared }
+type jobReconciler struct {
+	shared
+	// givenUp has, for the UID of a serving Job, since when its run has not wanted it.
+	givenUp *cache.Expiring
+}
 
 // ownerIndex finds the unfinished Jobs of a run, and the Pods of a Job, an adapter or the worker.
 const ownerIndex = "owner"
@@ -42,7 +47,8 @@ func (r *jobReconciler) setup(ctx context.Context, mgr ctrl.Manager) error {
 
 // ownerOfPod names the Job, the adapter or the worker that a Pod belongs to.
 func ownerOfPod(pod client.Object) []string {
-	if owner := metav1.GetControllerOf(pod); owner != nil && podspec.ComponentOf(pod) == podspec.Step {
+	hasJob := podspec.ComponentOf(pod) == podspec.Step || podspec.ComponentOf(pod) == podspec.Waiting
+	if owner := metav1.GetControllerOf(pod); owner != nil && hasJob {
 		return []string{owner.Name}
 	}
 	return []string{cmp.Or(pod.GetLabels()[podspec.LabelAdapter], podspec.WorkerName)}
@@ -51,6 +57,9 @@ func ownerOfPod(pod client.Object) []string {
 func runOfUnfinishedJob(job client.Object) []string {
 	if podspec.Finished(job.(*batchv1.Job)) {
 		return nil
+	}
+	if binding, isBound := podspec.BindingOf(job); isBound {
+		return []string{binding.Holder}
 	}
 	return []string{job.GetAnnotations()[podspec.AnnotationRun]}
 }
@@ -70,6 +79,10 @@ func (r *jobReconciler) jobsOfRun(ctx context.Context, run client.Object) (names
 	for _, job := range jobs.Items {
 		names = append(names, job.Name)
 	}
+	// The index has a Job that serves an item under the item's parent.
+	if attempt := run.(*v1alpha1.SOPRun).Status.Attempt; attempt != nil && attempt.Job != "" {
+		names = append(names, attempt.Job)
+	}
 	return names
 }
 
@@ -78,7 +91,7 @@ func (r *jobReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.R
 	if err := r.Get(ctx, req.NamespacedName, job); err != nil {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
-	if len(job.OwnerReferences) == 0 || job.DeletionTimestamp != nil {
+	if len(job.OwnerReferences) == 0 || job.DeletionTimestamp != nil || podspec.ComponentOf(job) == podspec.Waiting {
 		return ctrl.Result{}, nil
 	}
 	ended, err := r.hasEnded(ctx, job)
@@ -86,6 +99,9 @@ func (r *jobReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.R
 		return ctrl.Result{}, err
 	}
 
+	if _, isServing := podspec.BindingOf(job); isServing {
+		return r.stopServing(ctx, job)
+	}
 	wanted, err := isWanted(ctx, r.Client, job)
 	if err != nil || wanted {
 		return ctrl.Result{}, err
@@ -96,17 +112,20 @@ func (r *jobReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.R
 		return ctrl.Result{}, err
 	}
 
+	return ctrl.Result{}, r.stop(ctx, job)
+}
+
+func (r *jobReconciler) stop(ctx context.Context, job *batchv1.Job) error {
 	inBackground := client.PropagationPolicy(metav1.DeletePropagationBackground)
-	err = r.Delete(ctx, job, client.Preconditions{UID: &job.UID}, inBackground)
-	return ctrl.Result{}, client.IgnoreNotFound(err)
+	return client.IgnoreNotFound(r.Delete(ctx, job, client.Preconditions{UID: &job.UID}, inBackground))
 }
 
 // hasEnded reports whether a Job will do no more work.
-func (r *jobReconciler) hasEnded(ctx context.Context, job *batchv1.Job) (bool, error) {
+func (s shared) hasEnded(ctx context.Context, job *batchv1.Job) (bool, error) {
 	if podspec.Finished(job) {
 		return true, nil
 	}
-	pods, err := r.podsOf(ctx, job.Namespace, job.Name)
+	pods, err := s.podsOf(ctx, job.Namespace, job.Name)
 	return len(pods) > 0 && !podspec.AnyAtWork(pods), err
 }
 

@@ -56,6 +56,8 @@ type turn struct {
 	unadopted bool
 	// missing is what to create once the status is stored.
 	missing []client.Object
+	// borrowed is the Job to bind to the run once the status is stored.
+	borrowed *borrowed
 	// recheck is when to look again at something that no watch reports.
 	recheck time.Time
 }
@@ -82,7 +84,7 @@ func (r *runReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.R
 	for _, phase := range []func(context.Context) error{
 		t.readCatalog, t.readFreezes, t.holdCopy, t.takeRequests, t.followParent, t.takeVotes, t.awaitChild, t.awaitItems,
 		t.review, t.awaitFrozenItems, t.followAlerts, t.giveWay, t.seekSlot, t.startItems, t.driveOutside, t.applyRules, t.planStepNotice,
-		t.store, t.issueApproval, t.launch, t.startChild, t.dropWorkspace,
+		t.store, t.issueApproval, t.bindBorrowed, t.launch, t.startChild, t.dropWorkspace,
 	} {
 		if err := phase(ctx); err != nil {
 			return ctrl.Result{}, client.IgnoreNotFound(err)
@@ -101,6 +103,7 @@ func (t *turn) store(ctx context.Context) error {
 	if apiclient.TooLarge(err) {
 		// The run's metadata has grown, or this cluster stores less than most. Nothing of this turn has been acted on.
 		t.run.Status, t.effects, t.missing = t.stored, nil, nil
+		t.borrowed = nil
 		t.apply(engine.Abort{Reason: v1alpha1.ReasonTooLarge, Message: "the API server cannot store the run: " + err.Error()})
 		err = t.Status().Update(ctx, t.run)
 	}

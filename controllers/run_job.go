@@ -37,7 +37,14 @@ func (t *turn) offerJob(ctx context.Context, attempt *v1alpha1.Attempt, task ass
 		return err
 	}
 	installation = installation.For(t.config)
-	wanted := podspec.Job(t.run, task, attempt.FailedOffers, installation)
+	trust := podspec.Trust(task, t.config)
+	if trust != "" {
+		isBorrowed, err := t.borrowJob(ctx, attempt, task, trust, installation)
+		if isBorrowed || err != nil {
+			return err
+		}
+	}
+	wanted := podspec.Job(t.run, task, trust, attempt.FailedOffers, installation)
 	state, err := t.jobState(ctx, attempt, wanted)
 	if err != nil {
 		return err
@@ -53,7 +60,8 @@ func (t *turn) offerJob(ctx context.Context, attempt *v1alpha1.Attempt, task ass
 		offer.Workspace = claim.Name
 		t.missing = append(t.missing, claim)
 	}
-	job := podspec.Job(t.run, task, offer.FailedOffers, installation)
+	job := podspec.Job(t.run, task, trust, offer.FailedOffers, installation)
+	offer.Trust = trust
 	offer.Job = job.Name
 	t.missing = append(t.missing, job)
 	t.apply(offer)
@@ -84,6 +92,11 @@ func (t *turn) jobState(ctx context.Context, attempt *v1alpha1.Attempt, wanted *
 
 // awaitUnclaimedPods releases a stopped attempt once its Job's Pods are gone.
 func (t *turn) awaitUnclaimedPods(ctx context.Context, attempt *v1alpha1.Attempt) error {
+	if attempt.Borrowed {
+		// Its Pod has done nothing for the attempt, and may be another run's by now.
+		t.apply(engine.Release{Attempt: attempt.Number})
+		return nil
+	}
 	pods, err := t.podsOf(ctx, t.run.Namespace, attempt.Job)
 	if err == nil && !podspec.AnyAtWork(pods) {
 		t.apply(engine.Release{Attempt: attempt.Number})

@@ -25,6 +25,9 @@ func (s shared) runsOfWorkload(ctx context.Context, object client.Object) (names
 	if podspec.ComponentOf(object) == podspec.Step {
 		return []string{object.GetAnnotations()[podspec.AnnotationRun]}
 	}
+	if podspec.ComponentOf(object) == podspec.Waiting {
+		return nil
+	}
 	var runs v1alpha1.SOPRunList
 	if err := workerindex.List(ctx, s, object.GetNamespace(), &runs); err != nil {
 		ctrl.LoggerFrom(ctx).Error(err, "Listing the worker's runs")
@@ -61,7 +64,8 @@ func (t *turn) driveOutside(ctx context.Context) error {
 // lacks a result that is stored, the run's write fails its version check.
 func (t *turn) awaitResult(ctx context.Context, attempt *v1alpha1.Attempt) error {
 	release, isWorker := engine.Release{Attempt: attempt.Number}, attempt.Driver == v1alpha1.DriverWorker
-	if isWorker && attempt.Result != nil {
+	podStays := attempt.Trust != "" && attempt.Result != nil && attempt.Result.PodStays
+	if podStays || isWorker && attempt.Result != nil {
 		t.apply(release)
 		return nil
 	}

@@ -7,6 +7,7 @@
 // run_gate opens its approvals and reads their votes, approval_controller
 // shows what became of them, run_outside and run_job offer its work to Pods and
 // wait for the results, job_controller stops those that it no longer wants,
+// run_borrow gives it a Pod that it has kept, or one that pool_controller keeps waiting,
 // sidecar_controller ends the Pods that a sidecar keeps alive,
 // run_child starts the runs of its sop.run steps, run_alert cancels it when its
 // alerts have resolved, audit_log puts it all on record,
@@ -28,6 +29,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
+	utilcache "k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/utils/clock"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -73,11 +75,12 @@ type Options struct {
 type shared struct {
 	// Client reads from the cache, and live from the API server.
 	client.Client
-	live     client.Reader
-	clock    clock.PassiveClock
-	slots    *Slots
-	lease    *leader.Lease
-	recorder events.EventRecorder
+	live         client.Reader
+	clock        clock.PassiveClock
+	slots        *Slots
+	lease        *leader.Lease
+	recorder     events.EventRecorder
+	reservations *reservations
 	// central is the operator's own namespace.
 	central      string
 	installation func() (podspec.Installation, error)
@@ -100,7 +103,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 	s := shared{
 		Client: mgr.GetClient(), live: mgr.GetAPIReader(), clock: options.Clock, slots: options.Slots, lease: options.Lease,
 		recorder: mgr.GetEventRecorder("sop-operator"), central: options.Namespace, installation: options.Installation,
-		startedAt: options.Clock.Now(),
+		startedAt: options.Clock.Now(), reservations: &reservations{runs: utilcache.NewExpiring()},
 	}
 	runs := &runReconciler{shared: s}
 	return errors.Join(
@@ -110,7 +113,8 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 		(&admissionReconciler{shared: s, runs: &runs.queue}).setup(mgr),
 		mgr.Add(takeover{s, options.Namespaces}),
 		runs.setup(mgr),
-		(&jobReconciler{s}).setup(ctx, mgr),
+		(&jobReconciler{shared: s, givenUp: utilcache.NewExpiring()}).setup(ctx, mgr),
+		(&poolReconciler{s}).setup(ctx, mgr),
 		(&sidecarReconciler{s}).setup(mgr),
 		(&workerReconciler{s}).setup(ctx, mgr),
 		(&adapterReconciler{s}).setup(mgr),

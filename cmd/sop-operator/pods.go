@@ -22,6 +22,9 @@ func podCommands() []*cobra.Command {
 		Use: "step", Short: "Do the attempt that this Pod was made for", Args: cobra.NoArgs, Hidden: true,
 		RunE: func(cmd *cobra.Command, _ []string) error { return runner.Step(cmd.Context(), os.Stdout) },
 	}, {
+		Use: "serve", Short: "Do the attempts that one run offers to this Pod", Args: cobra.NoArgs, Hidden: true,
+		RunE: func(cmd *cobra.Command, _ []string) error { return runner.Serve(cmd.Context(), os.Stdout) },
+	}, {
 		Use: "worker", Short: "Call models, hosts and channels for this Pod's namespace", Args: cobra.NoArgs, Hidden: true,
 		RunE: func(cmd *cobra.Command, _ []string) error { return runner.Work(cmd.Context(), os.Stdout) },
 	}}

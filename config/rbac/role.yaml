@@ -94,6 +94,7 @@ rules:
   - delete
   - get
   - list
+  - patch
   - watch
 - apiGroups:
   - coordination.k8s.io

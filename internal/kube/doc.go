@@ -3,6 +3,7 @@
 //   - apiclient: the scheme, and helpers for any client
 //   - sopconfig: a namespace's configuration
 //   - podspec: the Jobs and Deployments that the operator makes
+//   - keptpod: whether a run still wants a Pod that serves it
 //   - userclient: what a user does to runs
 //   - archiveapi: what the archive and its readers have in common
 //   - dispatch: an event to its runs

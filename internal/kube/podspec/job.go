@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"regexp"
+	"slices"
 	"strings"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -32,17 +33,24 @@ const (
 	logSeconds = 24 * 60 * 60
 )
 
-// Job returns the Job of an attempt. It holds none of the step's data, which
-// the Pod gets with its claim. Its name changes with its Pod, and with each Pod that has failed or was lost.
-func Job(run *v1alpha1.SOPRun, a assignment.Assignment, failedOffers int32, in Installation) *batchv1.Job {
-	template := corev1.PodTemplateSpec{ObjectMeta: metaFor(run), Spec: stepPod(run, a, in)}
-	template.Annotations[AnnotationAccess] = Digest(a.Access) + in.mark
-	template.Annotations[AnnotationKey], template.Annotations[AnnotationGroup] = run.Status.ConcurrencyKey, run.Status.Definition.ConcurrencyGroup
-	// A step that is moved to another node is lost.
-	template.Annotations["cluster-autoscaler.kubernetes.io/safe-to-evict"] = "false"
-	template.Annotations["karpenter.sh/do-not-disrupt"] = "true"
+// Job returns the Job of an attempt. It holds none of the step's data, which the Pod gets with its claim. Its name
+// changes with its Pod, and with each Pod that has failed or was lost. With a trust, that Pod may serve later attempts too.
+func Job(run *v1alpha1.SOPRun, a assignment.Assignment, trust string, failedOffers int32, in Installation) *batchv1.Job {
+	ticket := jsonvalue.Compact(protocol.Ticket{Run: run.Name, UID: run.UID, Attempt: a.Attempt})
+	template := corev1.PodTemplateSpec{ObjectMeta: podMetaFor(run)}
+	if trust == "" {
+		template.Spec = stepPod(run, a, in, entrypoint{command: "step", env: []corev1.EnvVar{literal(protocol.EnvTicket, ticket)}})
+		template.Annotations[AnnotationAccess] = Digest(a.Access) + in.mark
+	} else {
+		template.Spec = servingPod(run, a, in)
+		template.Annotations[annotationHolder] = holderOf(run).Name
+	}
 	place(&template, in.Pods)
+
 	identity := []string{Digest(template), fmt.Sprint(failedOffers)}
+	if trust != "" {
+		identity = append(identity, ticket, trust)
+	}
 	if lost := run.Status.Attempt.LostPods; lost > 0 {
 		identity = append(identity, fmt.Sprint(lost))
 	}
@@ -50,33 +58,53 @@ func Job(run *v1alpha1.SOPRun, a assignment.Assignment, failedOffers int32, in I
 		identity = append(identity, fmt.Sprint("round ", round))
 	}
 	meta := ownMeta(run, fmt.Sprintf("%d-%s", a.Origin.Step, Digest(identity)))
-	if run.Spec.IsItem() {
+	switch {
+	case trust != "":
+		meta.OwnerReferences = ownedBy(holderOf(run), "SOPRun")
+		meta.Annotations[annotationHolder] = holderOf(run).Name
+	case run.Spec.IsItem():
 		// The item's run is soon deleted. With its parent as a second owner, the Job stays, and so does its log.
-		meta.OwnerReferences = SharedOwners(run, &metav1.ObjectMeta{Name: run.Spec.Parent.Run, UID: run.Spec.Parent.UID})
+		meta.OwnerReferences = SharedOwners(run, holderOf(run))
 	}
+	return jobOf(meta, template)
+}
+
+func jobOf(meta metav1.ObjectMeta, template corev1.PodTemplateSpec) *batchv1.Job {
 	return &batchv1.Job{
 		ObjectMeta: meta,
 		Spec:       batchv1.JobSpec{Template: template, BackoffLimit: new(int32(0)), TTLSecondsAfterFinished: new(int32(logSeconds))},
 	}
 }
 
-func stepPod(run *v1alpha1.SOPRun, a assignment.Assignment, in Installation) corev1.PodSpec {
+// entrypoint is what the runner does in a step's Pod, and what it needs for that.
+type entrypoint struct {
+	command string
+	env     []corev1.EnvVar
+	// secretsOf are variables whose Secrets it wants mounted.
+	secretsOf []v1alpha1.EnvVar
+}
+
+// runsOwnImage reports whether only the operator's own code does a step.
+func runsOwnImage(a assignment.Assignment) bool {
+	return capability.Of(&a.Step).Uses == capability.Cluster
+}
+
+func stepPod(run *v1alpha1.SOPRun, a assignment.Assignment, in Installation, entry entrypoint) corev1.PodSpec {
 	agent := a.Access.Agent
 	container := corev1.Container{
-		Name: string(Step), Image: cmp.Or(agent.Image, in.StepImage), Command: []string{runnerPath, "step"},
+		Name: string(Step), Image: cmp.Or(agent.Image, in.StepImage), Command: []string{runnerPath, entry.command},
 		WorkingDir: workspaceDir, Resources: ptr.Deref(agent.Resources, corev1.ResourceRequirements{}),
 	}
-	runsOwnImage := capability.Of(&a.Step).Uses == capability.Cluster
-	if runsOwnImage {
-		container.Image, container.Command, container.Args = in.Image, nil, []string{"step"}
+	if runsOwnImage(a) {
+		container.Image, container.Command, container.Args = in.Image, nil, []string{entry.command}
 		// It calls only the manager and the API server, and no setting may change how.
 		in.Pods.Env = nil
 		in.Pods.CABundle = ""
 	}
-	secrets := withSecretsOf(in.Pods.Env, a.Access.Secrets())
+	secrets := withSecretsOf(slices.Concat(in.Pods.Env, entry.secretsOf), a.Access.Secrets())
 	home := []v1alpha1.EnvVar{{Name: "HOME", Value: homeDir}}
 	in.Pods.Env = podsettings.MergeEnv(home, caVariables(in.Pods), in.Pods.Env, agent.Env)
-	container.Env = append(container.Env, literal(protocol.EnvTicket, jsonvalue.Compact(protocol.Ticket{Run: run.Name, UID: run.UID, Attempt: a.Attempt})))
+	container.Env = entry.env
 
 	pod := basePod(in, container, secrets, agent.ImagePullSecrets)
 	pod.RestartPolicy = corev1.RestartPolicyNever
@@ -91,7 +119,7 @@ func stepPod(run *v1alpha1.SOPRun, a assignment.Assignment, in Installation) cor
 	}
 	mount(&pod, "workspace", workspaceDir, workspace)
 	mount(&pod, "home", homeDir, empty)
-	if runsOwnImage {
+	if runsOwnImage(a) {
 		return pod
 	}
 	bin := mount(&pod, "bin", binDir, empty)
@@ -137,16 +165,30 @@ func workspaceMeta(run *v1alpha1.SOPRun) metav1.ObjectMeta {
 
 // metaFor takes none of the run's own labels: with them, a GitOps tool would prune the object.
 func metaFor(run *v1alpha1.SOPRun) metav1.ObjectMeta {
-	slotHolder := run.UID
-	if run.Spec.IsItem() {
-		slotHolder = run.Spec.Parent.UID
-	}
 	return metav1.ObjectMeta{
 		Labels: labelsOf(Step, labels.Set{
-			v1alpha1.LabelSOP: definition.ObjectName(run.Spec.SOP), v1alpha1.LabelRun: definition.ObjectName(run.Name), LabelRunUID: string(slotHolder),
+			v1alpha1.LabelSOP: definition.ObjectName(run.Spec.SOP), v1alpha1.LabelRun: definition.ObjectName(run.Name), LabelRunUID: string(holderOf(run).UID),
 		}),
 		Annotations: map[string]string{AnnotationRun: run.Name, AnnotationSOP: definition.Referent(run.Spec.SOP)},
 	}
+}
+
+func podMetaFor(run *v1alpha1.SOPRun) metav1.ObjectMeta {
+	meta := metaFor(run)
+	meta.Annotations[AnnotationKey] = run.Status.ConcurrencyKey
+	meta.Annotations[AnnotationGroup] = run.Status.Definition.ConcurrencyGroup
+	// A step that is moved to another node is lost.
+	meta.Annotations["cluster-autoscaler.kubernetes.io/safe-to-evict"] = "false"
+	meta.Annotations["karpenter.sh/do-not-disrupt"] = "true"
+	return meta
+}
+
+// holderOf returns the run that has the slot for a run's Pods: the run itself, or the parent of an item.
+func holderOf(run *v1alpha1.SOPRun) *metav1.ObjectMeta {
+	if run.Spec.IsItem() {
+		return &metav1.ObjectMeta{Name: run.Spec.Parent.Run, UID: run.Spec.Parent.UID}
+	}
+	return &metav1.ObjectMeta{Name: run.Name, UID: run.UID}
 }
 
 func ownMeta(run *v1alpha1.SOPRun, suffix string) metav1.ObjectMeta {

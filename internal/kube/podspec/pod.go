@@ -24,6 +24,8 @@ const (
 	Step    Component = "step"
 	Worker  Component = "worker"
 	Adapter Component = "adapter"
+	// Waiting is a Pod in a pool. It becomes a Step when a run takes it, and its container has that name already.
+	Waiting Component = "pool"
 )
 
 // Labels and annotations on what the operator makes.
@@ -70,6 +72,12 @@ type Installation struct {
 func Digest[T any](value T) string {
 	sum := sha256.Sum256([]byte(jsonvalue.Compact(value)))
 	return fmt.Sprintf("%x", sum[:5])
+}
+
+// longDigest is Digest for where an SOP's author must not be able to make two values meet.
+func longDigest[T any](value T) string {
+	sum := sha256.Sum256([]byte(jsonvalue.Compact(value)))
+	return fmt.Sprintf("%x", sum[:16])
 }
 
 const (

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -15,13 +16,18 @@ import (
 // Freezes returns what the freezes of a namespace, and the shared ones of the operator's own, come to at a time.
 func Freezes(ctx context.Context, reader client.Reader, namespace, central string, now time.Time) (freeze.State, error) {
 	var local, shared v1alpha1.SOPFreezeList
-	if err := reader.List(ctx, &local, client.InNamespace(namespace)); err != nil {
-		return freeze.State{}, fmt.Errorf("reading the SOPFreezes of %s: %w", namespace, err)
-	}
+	var errShared error
+	var other sync.WaitGroup
 	if namespace != central {
-		if err := reader.List(ctx, &shared, client.InNamespace(central)); err != nil {
-			return freeze.State{}, fmt.Errorf("reading the shared SOPFreezes: %w", err)
-		}
+		other.Go(func() { errShared = reader.List(ctx, &shared, client.InNamespace(central)) })
+	}
+	errLocal := reader.List(ctx, &local, client.InNamespace(namespace))
+	other.Wait()
+	if errLocal != nil {
+		return freeze.State{}, fmt.Errorf("reading the SOPFreezes of %s: %w", namespace, errLocal)
+	}
+	if errShared != nil {
+		return freeze.State{}, fmt.Errorf("reading the shared SOPFreezes: %w", errShared)
 	}
 	isLocalThere := func(object v1alpha1.SOPFreeze) bool { return !object.Spec.Shared }
 	return freeze.At(append(local.Items, slices.DeleteFunc(shared.Items, isLocalThere)...), central, now), nil

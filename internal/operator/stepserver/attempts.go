@@ -6,11 +6,13 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
@@ -52,28 +54,68 @@ func (s *server) change(ctx context.Context, namespace string, ticket protocol.T
 	})
 }
 
-func (s *server) claim(ctx context.Context, pod *corev1.Pod, request protocol.ClaimRequest) (assignment assignment.Assignment, err error) {
-	config, err := sopconfig.Get(ctx, s.live, pod.Namespace)
-	if err != nil {
-		return assignment, err
-	}
+// claimBy returns the event with which a Pod's process takes an attempt.
+func claimBy(pod *corev1.Pod, request protocol.ClaimRequest) (engine.Claim, error) {
 	claim := engine.Claim{Attempt: request.Attempt, By: claimOf(pod, request.Process)}
-	isWorker := podspec.ComponentOf(pod) == podspec.Worker
-	if !isWorker {
-		job := metav1.GetControllerOf(pod)
-		if job == nil || job.Name == "" {
-			return assignment, refusef("Pod %s belongs to no Job", pod.Name)
-		}
-		claim.Job = job.Name
+	if podspec.ComponentOf(pod) == podspec.Worker {
+		return claim, nil
 	}
-	freezes, err := sopconfig.Freezes(ctx, s.live, pod.Namespace, s.central, s.clock.Now())
+	claim.Job = jobOf(pod)
+	if claim.Job == "" {
+		return claim, refusef("Pod %s belongs to no Job", pod.Name)
+	}
+	return claim, nil
+}
+
+func jobOf(pod *corev1.Pod) string {
+	return ptr.Deref(metav1.GetControllerOf(pod), metav1.OwnerReference{}).Name
+}
+
+// readTerms reads from the API server what decides whether an attempt may begin.
+func (s *server) readTerms(ctx context.Context, namespace string) (v1alpha1.SOPConfigSpec, engine.Freezes, error) {
+	var config v1alpha1.SOPConfigSpec
+	var errConfig error
+	var other sync.WaitGroup
+	other.Go(func() { config, errConfig = sopconfig.Get(ctx, s.live, namespace) })
+	freezes, err := sopconfig.Freezes(ctx, s.live, namespace, s.central, s.clock.Now())
+	other.Wait()
+	return config, freezes.Active, cmp.Or(errConfig, err)
+}
+
+// checkBinding refuses a Pod that serves another run, or none yet. Two runs may be offered the same waiting Pod.
+func checkBinding(pod *corev1.Pod, run *v1alpha1.SOPRun) error {
+	binding, isBound := podspec.BindingOf(pod)
+	if podspec.ComponentOf(pod) == podspec.Waiting || isBound && !binding.Covers(run) {
+		return fmt.Errorf("run %s is not the one that Pod %s serves", run.Name, pod.Name)
+	}
+	return nil
+}
+
+// isUpToDate reports whether a Pod has the access that the configuration gives an attempt now.
+func isUpToDate(pod *corev1.Pod, attempt *v1alpha1.Attempt, work assignment.Assignment, config v1alpha1.SOPConfigSpec) bool {
+	switch {
+	case podspec.ComponentOf(pod) == podspec.Worker:
+		return pod.Annotations[podspec.AnnotationAccess] == podspec.WorkerAccess(config)
+	case attempt.Trust != "":
+		return attempt.Trust == podspec.Trust(work, config)
+	default:
+		return pod.Annotations[podspec.AnnotationAccess] == podspec.StepAccess(work.Access, config)
+	}
+}
+
+func (s *server) claim(ctx context.Context, pod *corev1.Pod, request protocol.ClaimRequest) (assignment assignment.Assignment, err error) {
+	claim, err := claimBy(pod, request)
 	if err != nil {
 		return assignment, err
 	}
-	withdraw := []engine.Event{engine.Freezes(freezes.Active), engine.Withdraw{}}
+	config, freezes, err := s.readTerms(ctx, pod.Namespace)
+	if err != nil {
+		return assignment, err
+	}
+	withdraw := []engine.Event{freezes, engine.Withdraw{}}
 	var unfit, withdrawn error
 	err = s.change(ctx, pod.Namespace, request.Ticket, func(run *v1alpha1.SOPRun) ([]engine.Event, error) {
-		if err := claim.Check(run); err != nil {
+		if err := cmp.Or(checkBinding(pod, run), claim.Check(run)); err != nil {
 			return nil, refusal{err}
 		}
 		withdrawn = nil
@@ -89,11 +131,7 @@ func (s *server) claim(ctx context.Context, pod *corev1.Pod, request protocol.Cl
 		if unfit != nil {
 			return []engine.Event{claim, engine.HandIn{Attempt: claim.Attempt, By: claim.By, Result: v1alpha1.Result{Error: unfit.Error()}}}, nil
 		}
-		access := podspec.StepAccess(assignment.Access, config)
-		if isWorker {
-			access = podspec.WorkerAccess(config)
-		}
-		if run.Status.Attempt.Claim == nil && pod.Annotations[podspec.AnnotationAccess] != access {
+		if run.Status.Attempt.Claim == nil && !isUpToDate(pod, run.Status.Attempt, assignment, config) {
 			return nil, refusef("the SOPConfig has changed since this Pod was made, so another will take the attempt")
 		}
 		return []engine.Event{claim}, nil
@@ -104,8 +142,11 @@ func (s *server) claim(ctx context.Context, pod *corev1.Pod, request protocol.Cl
 	return assignment, cmp.Or(err, withdrawn)
 }
 
-func (s *server) report(ctx context.Context, pod *corev1.Pod, request protocol.ReportRequest) (struct{}, error) {
-	return struct{}{}, s.handIn(ctx, pod.Namespace, request.Ticket, claimOf(pod, request.Process), request.Result)
+func (s *server) report(ctx context.Context, pod *corev1.Pod, request protocol.ReportRequest) (protocol.Next, error) {
+	if work := s.handOver(ctx, pod, request); work != nil {
+		return protocol.Next{Work: work}, nil
+	}
+	return protocol.Next{}, s.handIn(ctx, pod.Namespace, request.Ticket, claimOf(pod, request.Process), request.Result)
 }
 
 func (s *server) progress(ctx context.Context, pod *corev1.Pod, request protocol.ProgressRequest) (struct{}, error) {

@@ -25,14 +25,17 @@ func (s *server) wake(object any) {
 		object = missed.Obj
 	}
 	changed, ok := object.(client.Object)
-	if _, isConfig := object.(*v1alpha1.SOPConfig); !ok || !isConfig && !workerindex.Matches(changed) {
+	if !ok {
 		return
 	}
-	s.changes.Announce(changed.GetNamespace())
+	s.wakeServing(changed)
+	if _, isConfig := object.(*v1alpha1.SOPConfig); isConfig || workerindex.Matches(changed) {
+		s.changes.Announce(changed.GetNamespace())
+	}
 }
 
 func (s *server) watch(ctx context.Context, informers cache.Informers) error {
-	for _, kind := range []client.Object{&v1alpha1.SOPRun{}, &v1alpha1.SOPApproval{}, &v1alpha1.SOPConfig{}} {
+	for _, kind := range []client.Object{&v1alpha1.SOPRun{}, &v1alpha1.SOPApproval{}, &v1alpha1.SOPConfig{}, &corev1.Pod{}} {
 		informer, err := informers.GetInformer(ctx, kind)
 		if err != nil {
 			return err
@@ -61,7 +64,7 @@ func (s *server) poll(ctx context.Context, pod *corev1.Pod, request protocol.Pol
 		case <-timeout:
 			return board, nil
 		case <-s.stopping:
-			return board, errors.New("the manager is shutting down")
+			return board, errShuttingDown
 		case <-ctx.Done():
 			return board, ctx.Err()
 		}

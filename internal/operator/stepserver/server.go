@@ -54,6 +54,8 @@ func Setup(ctx context.Context, mgr ctrl.Manager, clock clock.PassiveClock, cent
 	serve(s, hooks, protocol.Claim, s.claim)
 	serve(s, hooks, protocol.Report, s.report)
 	serve(s, hooks, protocol.ReportProgress, s.progress)
+	serve(s, hooks, protocol.AwaitWork, s.awaitWork)
+	serve(s, hooks, protocol.AwaitStop, s.awaitStop)
 	serve(s, hooks, protocol.Poll, forWorkers(s.poll))
 	serve(s, hooks, protocol.FetchNotice, forWorkers(s.fetchNotice))
 	serve(s, hooks, protocol.ReportNotice, forWorkers(s.reportNotice))
@@ -61,6 +63,8 @@ func Setup(ctx context.Context, mgr ctrl.Manager, clock clock.PassiveClock, cent
 }
 
 type handler[Request, Answer any] func(context.Context, *corev1.Pod, Request) (Answer, error)
+
+var errShuttingDown = errors.New("the manager is shutting down")
 
 // refusal is an error that no repeat of the request will mend.
 type refusal struct{ error }

@@ -170,5 +170,6 @@ func (s *stream) isOurs(ctx context.Context, object *unstructured.Unstructured) 
 	}
 	name := about("name")
 	return strings.HasPrefix(about("apiVersion"), v1alpha1.GroupVersion.Group+"/") ||
-		strings.HasPrefix(name, podspec.WorkerName) || adapterplan.NamesAnAdapter(name) || podspec.NamedAfter(name, s.RunNames(ctx))
+		strings.HasPrefix(name, podspec.WorkerName) || podspec.IsFromPool(name) ||
+		adapterplan.NamesAnAdapter(name) || podspec.NamedAfter(name, s.RunNames(ctx))
 }

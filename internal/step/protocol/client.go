@@ -20,6 +20,9 @@ import (
 // ErrRefused is in the error of a request that the manager will never grant.
 var ErrRefused = errors.New("the manager refused")
 
+// idleConnectionLife spares steps in a row their handshakes. It is short, since a replica may vanish without a word.
+const idleConnectionLife = 5 * time.Second
+
 // Client reaches the manager from a Pod.
 type Client struct {
 	url, tokenFile string
@@ -33,8 +36,8 @@ func NewClient(log io.Writer) (*Client, error) {
 	if !roots.AppendCertsFromPEM([]byte(os.Getenv(EnvCA))) {
 		return nil, fmt.Errorf("%s holds no certificate; this command runs only in the Pods that the operator makes", EnvCA)
 	}
-	// No proxy, whatever the agent's environment says. A connection for each request, so that a retry can reach another replica.
-	transport := &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, DisableKeepAlives: true}
+	// No proxy, whatever the agent's environment says.
+	transport := &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, IdleConnTimeout: idleConnectionLife}
 	return &Client{url: os.Getenv(EnvURL), tokenFile: os.Getenv(EnvTokenFile), http: &http.Client{Transport: transport, Timeout: PollTimeout + 15*time.Second}, log: log}, nil
 }
 
@@ -52,6 +55,8 @@ func (e Endpoint[Request, Answer]) Call(ctx context.Context, c *Client, request 
 				fmt.Fprintf(c.log, "The manager does not answer, and is tried again: %v\n", err)
 			}
 			last = err
+			// With a new connection, the next try can reach another replica.
+			c.http.CloseIdleConnections()
 		}
 		return answer, err
 	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(0))
@@ -70,15 +75,20 @@ func (c *Client) post(ctx context.Context, path string, request, answer any) err
 		return err
 	}
 	post.Header = http.Header{"Authorization": {"Bearer " + string(token)}, "Content-Type": {"application/json"}}
+	// This is not sent. It lets net/http repeat the request if the manager has just closed an idle connection.
+	post.Header["Idempotency-Key"] = nil
 	response, err := c.http.Do(post)
 	if err != nil {
 		return err
 	}
 	defer response.Body.Close()
-	if response.StatusCode == http.StatusOK {
-		return json.NewDecoder(response.Body).Decode(answer)
+	message, err := io.ReadAll(response.Body)
+	if err != nil {
+		return err
 	}
-	message, _ := io.ReadAll(response.Body)
+	if response.StatusCode == http.StatusOK {
+		return json.Unmarshal(message, answer)
+	}
 	if response.StatusCode == http.StatusConflict {
 		return fmt.Errorf("%w: %s", ErrRefused, strings.TrimSpace(string(message)))
 	}

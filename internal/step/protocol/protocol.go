@@ -26,6 +26,11 @@ const (
 	EnvSecrets   = EnvPrefix + "SECRETS"
 	// EnvTicket is a step Pod's Ticket, as JSON.
 	EnvTicket = EnvPrefix + "TICKET"
+	// EnvScratchWorkspace and EnvScratchHome name the folders that are emptied after each attempt, where they are set.
+	EnvScratchWorkspace = EnvPrefix + "SCRATCH_WORKSPACE"
+	EnvScratchHome      = EnvPrefix + "SCRATCH_HOME"
+	// EnvSecretVariables lists the variables that come from Secrets, as JSON.
+	EnvSecretVariables = EnvPrefix + "SECRET_VARIABLES"
 	// EnvCABundle has the PEM certificates to trust for servers other than the manager.
 	EnvCABundle = EnvPrefix + "CA_BUNDLE"
 )
@@ -39,14 +44,19 @@ const (
 // Endpoint is a path, with the types of its request and its answer. 409 refuses for good, and any other failure may pass.
 type Endpoint[Request, Answer any] string
 
-// The endpoints. A step's Pod may use only the first three.
+// The endpoints. A step's Pod may use only the first five.
 const (
 	// Claim takes an attempt. Its holder can repeat it to learn whether the work is still wanted.
 	Claim Endpoint[ClaimRequest, assignment.Assignment] = "/steps/v1/claim"
-	// Report is answered once the result is stored.
-	Report Endpoint[ReportRequest, struct{}] = "/steps/v1/report"
+	// Report is answered once the result is stored. If the Pod stays, the answer may have its next attempt.
+	Report Endpoint[ReportRequest, Next] = "/steps/v1/report"
 	// ReportProgress stores how far the tries of until or for have come.
 	ReportProgress Endpoint[ProgressRequest, struct{}] = "/steps/v1/progress"
+	// AwaitWork claims the next attempt that is offered to the Pod. Its answer is empty after PollTimeout,
+	// and it is refused once the Pod's run has given the Pod up.
+	AwaitWork Endpoint[WorkRequest, Next] = "/steps/v1/work"
+	// AwaitStop is refused once a claimed attempt is no longer wanted, and else answered after PollTimeout.
+	AwaitStop Endpoint[ClaimRequest, struct{}] = "/steps/v1/stop"
 	// Poll is answered when the board is not the one that the worker has seen, or after PollTimeout.
 	Poll Endpoint[PollRequest, Board] = "/steps/v1/poll"
 	// FetchNotice returns a notice that is still due.
@@ -76,6 +86,22 @@ type ClaimRequest struct {
 type ReportRequest struct {
 	ClaimRequest
 	Result v1alpha1.Result `json:"result"`
+}
+
+// WorkRequest asks for the next attempt.
+type WorkRequest struct {
+	Process string `json:"process"`
+}
+
+// Next has the Pod's next attempt, if it has one yet.
+type Next struct {
+	Work *Work `json:"work,omitempty"`
+}
+
+// Work is an attempt that has been claimed for the process.
+type Work struct {
+	Ticket     Ticket                `json:"ticket"`
+	Assignment assignment.Assignment `json:"assignment"`
 }
 
 // ProgressRequest tells of the tries at a claimed attempt.

@@ -23,15 +23,20 @@ func adoptOrphans() error {
 }
 
 // killOrphans ends all descendants of this process. No command may be running any more.
-func killOrphans() {
+// It reports whether they are all gone.
+func killOrphans() (areGone bool) {
 	deadline := time.Now().Add(orphanPatience)
-	for reapChildren() && time.Now().Before(deadline) {
+	for reapChildren() {
+		if time.Now().After(deadline) {
+			return false
+		}
 		// The children of these are adopted, and are killed in the next pass.
 		for _, pid := range childProcesses() {
 			_ = unix.Kill(pid, unix.SIGKILL) // The next pass shows whether it has ended.
 		}
 		time.Sleep(orphanPoll)
 	}
+	return true
 }
 
 // reapChildren collects the children that have ended, and reports whether any others are left.

@@ -6,4 +6,4 @@ package runner
 
 func adoptOrphans() error { return nil }
 
-func killOrphans() {}
+func killOrphans() (areGone bool) { return true }

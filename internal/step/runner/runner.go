@@ -1,4 +1,5 @@
-// Package runner is the main loop of the operator's Pods: a step's, which does one attempt, and the worker's.
+// Package runner is the main loop of the operator's Pods: one that does a single attempt, one that serves a run,
+// and the worker's.
 package runner
 
 import (
@@ -44,9 +45,9 @@ func (p *process) claim(ticket protocol.Ticket) protocol.ClaimRequest {
 }
 
 // report goes on trying for as long as the Pod lives, since nothing else knows the outcome.
-func (p *process) report(ctx context.Context, ticket protocol.Ticket, result v1alpha1.Result) error {
-	_, err := protocol.Report.Call(context.WithoutCancel(ctx), p.manager, protocol.ReportRequest{ClaimRequest: p.claim(ticket), Result: result})
-	return err
+func (p *process) report(ctx context.Context, ticket protocol.Ticket, result v1alpha1.Result) (protocol.Next, error) {
+	request := protocol.ReportRequest{ClaimRequest: p.claim(ticket), Result: result}
+	return protocol.Report.Call(context.WithoutCancel(ctx), p.manager, request)
 }
 
 // Inject copies this program to a path, from where a container of any image can run it.

@@ -40,5 +40,6 @@ func Step(ctx context.Context, log io.Writer) error {
 	result := p.carryOut(working, ticket, assignment, p.logTry)
 	// Nothing may act after the step is on record.
 	killOrphans()
-	return p.report(ctx, ticket, result)
+	_, err = p.report(ctx, ticket, result)
+	return err
 }

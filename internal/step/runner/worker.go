@@ -119,7 +119,7 @@ func (w *worker) attempt(ctx context.Context, ticket protocol.Ticket, doubt <-ch
 	}()
 	result := w.carryOut(working, ticket, assignment, func(v1alpha1.Progress) {})
 	log.Info("Did a step", "capability", assignment.Step.Capability, "error", result.Error)
-	if err := w.report(ctx, ticket, result); err != nil {
+	if _, err := w.report(ctx, ticket, result); err != nil {
 		log.Error("The result was not stored", "error", err)
 	}
 }
