@@ -9,5 +9,6 @@
 //   - dispatch: an event to its runs
 //   - foldersync: a folder to the SOPs of a namespace
 //   - relist: what is in an informer's list, before its handlers see it
+//   - trim: a cache without the bulk of finished runs and closed approvals
 //   - workerindex, changes, webhookprobe: a cache index, wake-ups, and a check of the webhooks
 package kube
