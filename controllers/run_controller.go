@@ -14,6 +14,7 @@ import (
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
 	"github.com/sop-operator/sop-operator/internal/kube/apiclient"
 	"github.com/sop-operator/sop-operator/internal/kube/sopconfig"
+	"github.com/sop-operator/sop-operator/internal/kube/trim"
 	"github.com/sop-operator/sop-operator/internal/run/admission"
 	"github.com/sop-operator/sop-operator/internal/run/engine"
 	"github.com/sop-operator/sop-operator/internal/spec/freeze"
@@ -64,7 +65,7 @@ type turn struct {
 
 func (r *runReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	run := &v1alpha1.SOPRun{}
-	if err := r.Get(ctx, req.NamespacedName, run); err != nil {
+	if err := r.Get(ctx, req.NamespacedName, run, trim.Accept); err != nil {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	if run.Status.Phase.Finished() && run.Status.ObservedGeneration == run.Generation && !keepsWorkspace(run) {
@@ -72,6 +73,9 @@ func (r *runReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.R
 	}
 	if !r.slots.mayAdmit() || !r.isCurrent(run) {
 		return ctrl.Result{RequeueAfter: untilSynced}, nil
+	}
+	if err := trim.Fill(ctx, r.live, run); err != nil {
+		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	config, err := sopconfig.Get(ctx, r, run.Namespace)
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
+	"github.com/sop-operator/sop-operator/internal/kube/trim"
 	"github.com/sop-operator/sop-operator/internal/operator/fairqueue"
 )
 
@@ -42,7 +43,8 @@ func (r *runReconciler) setup(mgr ctrl.Manager) error {
 func (r *runReconciler) fairQueue(name string, limiter workqueue.TypedRateLimiter[ctrl.Request]) workQueue {
 	order := &fairqueue.Queue[ctrl.Request]{Path: func(req ctrl.Request) []string {
 		var run v1alpha1.SOPRun
-		_ = r.Get(context.Background(), req.NamespacedName, &run, client.UnsafeDisableDeepCopy) // One that is gone has no SOP.
+		// One that is gone has no SOP.
+		_ = r.Get(context.Background(), req.NamespacedName, &run, client.UnsafeDisableDeepCopy, trim.Accept)
 		return []string{req.Namespace, run.Spec.SOP}
 	}}
 	return workqueue.NewTypedRateLimitingQueueWithConfig(limiter, workqueue.TypedRateLimitingQueueConfig[ctrl.Request]{
