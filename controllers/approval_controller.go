@@ -14,6 +14,7 @@ import (
 
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
 	"github.com/sop-operator/sop-operator/internal/kube/sopconfig"
+	"github.com/sop-operator/sop-operator/internal/kube/trim"
 	"github.com/sop-operator/sop-operator/internal/run/engine"
 	"github.com/sop-operator/sop-operator/internal/run/health"
 	"github.com/sop-operator/sop-operator/internal/run/notice"
@@ -51,7 +52,7 @@ func approvalsOfRun(_ context.Context, object client.Object) (names []string) {
 
 func (r *approvalReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	approval := &v1alpha1.SOPApproval{}
-	if err := r.Get(ctx, req.NamespacedName, approval); err != nil {
+	if err := r.Get(ctx, req.NamespacedName, approval, trim.Accept); err != nil {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	run, err := r.runOf(ctx, approval, r.Client)
@@ -82,7 +83,11 @@ func (r *approvalReconciler) Reconcile(ctx context.Context, req ctrl.Request) (c
 	}
 	health.Set(&status.Conditions, describeApproval(run, approval.Spec.Revision, directory, &status), approval.Generation, r.clock.Now())
 	var reminder time.Time
-	if run != nil {
+	if run != nil && mayOweNotices(&run.Status.Gates[approval.Spec.Revision], status.Notices) {
+		// The routes depend on the gate's step.
+		if err := trim.Fill(ctx, r.live, run); err != nil {
+			return ctrl.Result{}, client.IgnoreNotFound(err)
+		}
 		gate := run.Status.Gates[approval.Spec.Revision]
 		rules := directory.RulesAt(run, &gate)
 		status.Notices = notice.Plan(status.Notices, gate, rules, directory.Config().Channels, r.clock.Now())
@@ -91,18 +96,27 @@ func (r *approvalReconciler) Reconcile(ctx context.Context, req ctrl.Request) (c
 	if equality.Semantic.DeepEqual(status, approval.Status) {
 		return r.wakeAt(reminder), nil
 	}
+	if err := trim.Fill(ctx, r.live, approval); err != nil {
+		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
 	// The write brings this back, for the next reminder.
 	approval.Status = status
 	return ctrl.Result{}, client.IgnoreNotFound(r.Status().Update(ctx, approval))
 }
 
-// runOf returns the run that has asked for an approval, or nil.
+// mayOweNotices reports false for a gate that has closed without a notice, and without an emergency to tell of.
+func mayOweNotices(gate *v1alpha1.Gate, notices []v1alpha1.Notice) bool {
+	return gate.Phase == v1alpha1.ApprovalPending || gate.EmergencyAt != nil || len(notices) > 0
+}
+
+// runOf returns the run that has asked for an approval, or nil. It may be a trimmed copy.
 func (*approvalReconciler) runOf(ctx context.Context, approval *v1alpha1.SOPApproval, reader client.Reader) (*v1alpha1.SOPRun, error) {
 	spec, run := approval.Spec, &v1alpha1.SOPRun{}
 	if approval.Name != definition.ApprovalName(spec.Run, spec.Revision) || spec.Run == "" {
 		return nil, nil
 	}
-	if err := reader.Get(ctx, client.ObjectKey{Namespace: approval.Namespace, Name: spec.Run}, run, client.UnsafeDisableDeepCopy); err != nil {
+	key := client.ObjectKey{Namespace: approval.Namespace, Name: spec.Run}
+	if err := reader.Get(ctx, key, run, client.UnsafeDisableDeepCopy, trim.Accept); err != nil {
 		return nil, client.IgnoreNotFound(err)
 	}
 	if run.UID != spec.RunUID || spec.Revision < 0 || int(spec.Revision) >= len(run.Status.Gates) {
@@ -120,9 +134,8 @@ func describeApproval(run *v1alpha1.SOPRun, revision int32, directory approval.D
 		return report
 	}
 	gate := run.Status.Gates[revision]
-	rules := directory.RulesAt(run, &gate)
 	if gate.Phase == v1alpha1.ApprovalPending && gate.Deadline != nil {
-		status.Deadline, status.OnTimeout = gate.Deadline, rules.OnTimeout
+		status.Deadline, status.OnTimeout = gate.Deadline, directory.RulesAt(run, &gate).OnTimeout
 	}
 	status.Phase, status.Approvals, status.Quorum = gate.Phase, gate.Approvals, gate.Quorum
 	report.Reason, report.Message = string(gate.Phase), engine.Outcome(run, gate.Revision)
@@ -137,7 +150,7 @@ func describeApproval(run *v1alpha1.SOPRun, revision int32, directory approval.D
 		report.Reason, report.Message = string(run.Status.Reason), run.Status.Message
 	default:
 		report.Status, report.State = metav1.ConditionUnknown, health.InProgress
-		report.Message = describeOpenGate(&gate, rules, status)
+		report.Message = describeOpenGate(&gate, directory.RulesAt(run, &gate), status)
 	}
 	return report
 }

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
+	"github.com/sop-operator/sop-operator/internal/kube/trim"
 	"github.com/sop-operator/sop-operator/internal/run/audit"
 	"github.com/sop-operator/sop-operator/internal/run/engine"
 )
@@ -84,7 +85,8 @@ func (r *itemReconciler) finishedItems(ctx context.Context, parent client.Object
 
 func (r *itemReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	run := &v1alpha1.SOPRun{}
-	if err := r.Get(ctx, req.NamespacedName, run, client.UnsafeDisableDeepCopy); err != nil || finishedItemOf(run) == nil {
+	err := r.Get(ctx, req.NamespacedName, run, client.UnsafeDisableDeepCopy, trim.Accept)
+	if err != nil || finishedItemOf(run) == nil {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	if run.Spec.IsItem() {
@@ -97,7 +99,7 @@ func (r *itemReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.
 func (r *itemReconciler) pruneItem(ctx context.Context, run *v1alpha1.SOPRun) (ctrl.Result, error) {
 	parent, err := r.cachedOrLive(ctx, holderOf(run), func(parent *v1alpha1.SOPRun) bool {
 		return engine.StandingOfItem(run, parent) != engine.ItemOrphaned
-	})
+	}, trim.Accept)
 	if err != nil {
 		return ctrl.Result{}, err
 	}
@@ -115,7 +117,7 @@ func (r *itemReconciler) pruneItem(ctx context.Context, run *v1alpha1.SOPRun) (c
 func (r *itemReconciler) pruneStartedRun(ctx context.Context, run *v1alpha1.SOPRun) (ctrl.Result, error) {
 	// A restore gives every run a new UID.
 	isHolder := func(holder *v1alpha1.SOPRun) bool { return holder.UID == run.Spec.Parent.Item.UID || run.Spec.Restored }
-	holder, err := r.cachedOrLive(ctx, holderOf(run), isHolder)
+	holder, err := r.cachedOrLive(ctx, holderOf(run), isHolder, trim.Accept)
 	if err != nil {
 		return ctrl.Result{}, err
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
 	"github.com/sop-operator/sop-operator/internal/kube/sopconfig"
+	"github.com/sop-operator/sop-operator/internal/kube/trim"
 	"github.com/sop-operator/sop-operator/internal/run/admission"
 	"github.com/sop-operator/sop-operator/internal/run/audit"
 	"github.com/sop-operator/sop-operator/internal/run/engine"
@@ -171,7 +172,7 @@ func (r *retentionReconciler) keepsAlertsRunAlive(ctx context.Context, run *v1al
 	}
 	into := &v1alpha1.SOPRun{}
 	key := client.ObjectKey{Namespace: run.Namespace, Name: run.Status.CoalescedInto}
-	if err := r.Get(ctx, key, into, client.UnsafeDisableDeepCopy); err != nil {
+	if err := r.Get(ctx, key, into, client.UnsafeDisableDeepCopy, trim.Accept); err != nil {
 		return false
 	}
 	return !into.Status.Phase.Finished() && adapterplan.IsFiringAlert(into.Spec.Trigger)
@@ -179,8 +180,12 @@ func (r *retentionReconciler) keepsAlertsRunAlive(ctx context.Context, run *v1al
 
 // awaited reports whether a run's parent has yet to read its end, as happens after a long outage.
 func (r *retentionReconciler) awaited(ctx context.Context, run *v1alpha1.SOPRun) bool {
-	var parent v1alpha1.SOPRun
-	if link := run.Spec.Parent; link == nil || r.Get(ctx, client.ObjectKey{Namespace: run.Namespace, Name: link.Run}, &parent, client.UnsafeDisableDeepCopy) != nil {
+	if run.Spec.Parent == nil {
+		return false
+	}
+	parent := &v1alpha1.SOPRun{}
+	key := client.ObjectKey{Namespace: run.Namespace, Name: run.Spec.Parent.Run}
+	if err := r.Get(ctx, key, parent, client.UnsafeDisableDeepCopy, trim.Accept); err != nil {
 		return false
 	}
 	return parent.Status.Attempt != nil && parent.Status.Attempt.ChildUID == run.UID

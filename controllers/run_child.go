@@ -45,9 +45,12 @@ func (t *turn) relative(ctx context.Context, name string, passes func(*v1alpha1.
 
 // cachedOrLive returns the cache's own copy of a run. If that does not pass,
 // it returns what the API server has, which is nil for no run.
-func (s shared) cachedOrLive(ctx context.Context, key client.ObjectKey, passes func(*v1alpha1.SOPRun) bool) (*v1alpha1.SOPRun, error) {
+func (s shared) cachedOrLive(
+	ctx context.Context, key client.ObjectKey, passes func(*v1alpha1.SOPRun) bool, options ...client.GetOption,
+) (*v1alpha1.SOPRun, error) {
 	run := &v1alpha1.SOPRun{}
-	if s.Get(ctx, key, run, client.UnsafeDisableDeepCopy) == nil && passes(run) {
+	options = append(options, client.UnsafeDisableDeepCopy)
+	if s.Get(ctx, key, run, options...) == nil && passes(run) {
 		return run, nil
 	}
 	run = &v1alpha1.SOPRun{}

@@ -120,7 +120,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options Options) error {
 		(&adapterReconciler{s}).setup(mgr),
 		(&cronReconciler{s}).setup(mgr),
 		(&approvalReconciler{s}).setup(mgr),
-		mgr.Add(auditLog{mgr.GetCache(), options.Clock, mgr.GetLogger()}),
+		mgr.Add(auditLog{mgr.GetCache(), s.live, options.Clock, mgr.GetLogger()}),
 		mgr.Add(meter{s, mgr.GetCache()}),
 		(&retentionReconciler{s, options.AwaitAudit}).setup(ctx, mgr),
 		(&itemReconciler{s, options.AwaitAudit}).setup(ctx, mgr),

@@ -24,6 +24,7 @@ import (
 
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
 	"github.com/sop-operator/sop-operator/internal/kube/apiclient"
+	"github.com/sop-operator/sop-operator/internal/kube/trim"
 	"github.com/sop-operator/sop-operator/internal/operator/archive/store"
 	"github.com/sop-operator/sop-operator/internal/operator/certs"
 )
@@ -52,7 +53,7 @@ type Options struct {
 // archive is what the parts have in common.
 type archive struct {
 	Options
-	// live reads from the API server, and cache has the runs.
+	// live reads from the API server, and cache has the runs. Of a large one that has ended, it has a trimmed copy.
 	live   client.Client
 	cache  client.Reader
 	pods   corev1client.PodsGetter
@@ -87,8 +88,12 @@ func Run(ctx context.Context, restConfig *rest.Config, options Options) error {
 		return err
 	}
 	mgr, err := ctrl.NewManager(restConfig, ctrl.Options{
-		Scheme:                 apiclient.NewScheme(),
-		Cache:                  cache.Options{DefaultNamespaces: apiclient.CacheNamespaces(options.Namespaces), DefaultTransform: cache.TransformStripManagedFields()},
+		Scheme: apiclient.NewScheme(),
+		Cache: cache.Options{
+			DefaultNamespaces: apiclient.CacheNamespaces(options.Namespaces),
+			DefaultTransform:  cache.TransformStripManagedFields(),
+			NewInformer:       trim.NewInformer,
+		},
 		WebhookServer:          server.Server,
 		Metrics:                metricsserver.Options{BindAddress: options.MetricsAddress},
 		HealthProbeBindAddress: options.ProbeAddress,

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
+	"github.com/sop-operator/sop-operator/internal/kube/trim"
 	"github.com/sop-operator/sop-operator/internal/operator/archive/store"
 	"github.com/sop-operator/sop-operator/internal/run/record"
 )
@@ -41,6 +42,8 @@ type intake struct {
 	mutex sync.Mutex
 	// departed has the runs that have left the cluster, until that is stored.
 	departed map[store.Key]departure
+	// ended has the runs whose end the watch has delivered, until that is stored. Unlike the cache's, they are whole.
+	ended map[store.Key]*v1alpha1.SOPRun
 }
 
 // departure is a run as it was when it was deleted. The run is nil if the archive did not see that.
@@ -57,6 +60,7 @@ func newIntake(a *archive) *intake {
 		queue:    workqueue.NewTypedRateLimitingQueue(retries),
 		deleters: cache.NewLRUExpireCache(mostDeleters),
 		departed: map[store.Key]departure{},
+		ended:    map[store.Key]*v1alpha1.SOPRun{},
 	}
 }
 
@@ -80,11 +84,40 @@ func (i *intake) changed(run *v1alpha1.SOPRun) {
 	case run.Spec.IsItem():
 		// Its parent has its record.
 	case run.Status.Phase.Finished():
+		i.noteEnd(run)
 		i.health.setDue(key, true)
 		i.queue.Add(key)
 	default:
 		i.queue.AddAfter(key, saveDelay)
 	}
+}
+
+func (i *intake) noteEnd(run *v1alpha1.SOPRun) {
+	if trim.Is(run) {
+		return
+	}
+	i.mutex.Lock()
+	defer i.mutex.Unlock()
+	i.ended[store.KeyOf(run)] = run
+}
+
+// whole returns all of a run, which may be a trimmed copy. It returns nil if that is not to be had any more.
+func (i *intake) whole(ctx context.Context, run *v1alpha1.SOPRun) (*v1alpha1.SOPRun, error) {
+	if !trim.Is(run) {
+		return run, nil
+	}
+	i.mutex.Lock()
+	ended := i.ended[store.KeyOf(run)]
+	i.mutex.Unlock()
+	if ended != nil {
+		return ended, nil
+	}
+	live := &v1alpha1.SOPRun{}
+	err := i.live.Get(ctx, client.ObjectKeyFromObject(run), live)
+	if err != nil || live.UID != run.UID {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return live, nil
 }
 
 func (i *intake) deleted(run *v1alpha1.SOPRun) {
@@ -153,13 +186,21 @@ func (i *intake) checkMissing(ctx context.Context, key store.Key) (ctrl.Result, 
 func (i *intake) storeEnded(ctx context.Context, run *v1alpha1.SOPRun) error {
 	key := store.KeyOf(run)
 	sealed, err := i.store.Sealed(ctx, run.UID)
-	if err == nil && !sealed && !i.hasExpired(run) {
-		err = i.seal(ctx, run, nil)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		i.done(key, false)
+	if !sealed && !i.hasExpired(run) {
+		whole, err := i.whole(ctx, run)
+		if err != nil || whole == nil {
+			// The deletion of a run brings it back.
+			return err
+		}
+		if err := i.seal(ctx, whole, nil); err != nil {
+			return err
+		}
 	}
-	return err
+	i.done(key, false)
+	return nil
 }
 
 func (i *intake) storeDeparture(ctx context.Context, key store.Key, gone departure) error {
@@ -182,6 +223,7 @@ func (i *intake) storeDeparture(ctx context.Context, key store.Key, gone departu
 func (i *intake) done(key store.Key, withDeparture bool) {
 	i.mutex.Lock()
 	defer i.mutex.Unlock()
+	delete(i.ended, key)
 	if withDeparture {
 		delete(i.departed, key)
 	}
@@ -199,7 +241,14 @@ func (i *intake) sealDeletion(ctx context.Context, key store.Key, deletion recor
 }
 
 // sealDeleted gives a statement to a run that was deleted before it had one, with the last state that is known.
-func (i *intake) sealDeleted(ctx context.Context, key store.Key, gone departure) error {
+func (i *intake) sealDeleted(ctx context.Context, key store.Key, gone departure) (err error) {
+	if gone.run != nil {
+		// If the watch has missed the deletion, this is the cache's copy.
+		gone.run, err = i.whole(ctx, gone.run)
+		if err != nil {
+			return err
+		}
+	}
 	if gone.run == nil {
 		saved, err := i.store.Saved(ctx, key.UID)
 		if err != nil || saved.Record == nil {

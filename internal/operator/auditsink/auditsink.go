@@ -28,6 +28,7 @@ import (
 
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
 	"github.com/sop-operator/sop-operator/internal/kube/apiclient"
+	"github.com/sop-operator/sop-operator/internal/kube/trim"
 	"github.com/sop-operator/sop-operator/internal/run/audit"
 	"github.com/sop-operator/sop-operator/internal/service/outbound"
 )
@@ -47,8 +48,15 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	config = rest.CopyConfig(config)
 	config.QPS = -1
 	mgr, err := ctrl.NewManager(config, ctrl.Options{
-		Scheme: apiclient.NewScheme(), Cache: cache.Options{DefaultNamespaces: apiclient.CacheNamespaces(options.Namespaces), DefaultTransform: cache.TransformStripManagedFields()},
-		Metrics: metricsserver.Options{BindAddress: options.MetricsAddress}, HealthProbeBindAddress: options.ProbeAddress,
+		Scheme: apiclient.NewScheme(),
+		Cache: cache.Options{
+			DefaultNamespaces: apiclient.CacheNamespaces(options.Namespaces),
+			DefaultTransform:  cache.TransformStripManagedFields(),
+			NewInformer:       trim.NewInformer,
+		},
+		NewClient:              trim.NewClient,
+		Metrics:                metricsserver.Options{BindAddress: options.MetricsAddress},
+		HealthProbeBindAddress: options.ProbeAddress,
 	})
 	if err != nil {
 		return err
@@ -78,12 +86,15 @@ type sink struct {
 
 func (s *sink) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	run := &v1alpha1.SOPRun{}
-	if err := s.Get(ctx, req.NamespacedName, run); client.IgnoreNotFound(err) != nil {
+	if err := s.Get(ctx, req.NamespacedName, run, trim.Accept); client.IgnoreNotFound(err) != nil {
 		return ctrl.Result{}, err
 	}
 	delivered := s.deliveredOf(req.NamespacedName, run.UID != "" && !run.Spec.IsItem() && !audit.Delivered(run))
 	if delivered == nil {
 		return ctrl.Result{}, nil
+	}
+	if err := trim.Fill(ctx, s, run); err != nil {
+		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	for _, record := range audit.Timeline(run) {
 		if delivered[record.ID] {

@@ -9,6 +9,7 @@ import (
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
 	"github.com/sop-operator/sop-operator/controllers"
 	"github.com/sop-operator/sop-operator/internal/kube/relist"
+	"github.com/sop-operator/sop-operator/internal/kube/trim"
 )
 
 // informerFactory makes the informers of the manager's cache. Those for runs announce each list to admission.
@@ -23,7 +24,7 @@ func (f *informerFactory) newInformer(
 	if _, isRun := kind.(*v1alpha1.SOPRun); isRun {
 		source = relist.Observe(source, f.announce)
 	}
-	return cache.NewSharedIndexInformer(source, kind, resync, indexers)
+	return trim.NewInformer(source, kind, resync, indexers)
 }
 
 func (f *informerFactory) announce(runs []relist.Item) {

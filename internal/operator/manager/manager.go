@@ -21,6 +21,7 @@ import (
 	"github.com/sop-operator/sop-operator/controllers"
 	"github.com/sop-operator/sop-operator/internal/kube/apiclient"
 	"github.com/sop-operator/sop-operator/internal/kube/podspec"
+	"github.com/sop-operator/sop-operator/internal/kube/trim"
 	"github.com/sop-operator/sop-operator/internal/kube/workerindex"
 	"github.com/sop-operator/sop-operator/internal/operator/certs"
 	"github.com/sop-operator/sop-operator/internal/operator/leader"
@@ -101,6 +102,7 @@ func Run(ctx context.Context, restConfig *rest.Config, options Options) error {
 	}
 	mgr, err := ctrl.NewManager(restConfig, ctrl.Options{
 		Scheme:                              apiclient.NewScheme(),
+		NewClient:                           trim.NewClient,
 		WebhookServer:                       server.Server,
 		Cache:                               cacheOptions,
 		Metrics:                             metricsserver.Options{BindAddress: options.MetricsAddress},

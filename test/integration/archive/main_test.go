@@ -36,6 +36,7 @@ var suite = []struct {
 	test func(site)
 }{
 	{"a pruned run is still there whole", prunedRunIsWhole},
+	{"a large run is stored whole", largeRunIsWhole},
 	{"a deletion names who did it", deletionNamesWhoDidIt},
 	{"an outage holds only the pruning", outageHoldsOnlyPruning},
 	{"a restored run is unverified", restoredRunIsUnverified},
