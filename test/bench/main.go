@@ -73,6 +73,7 @@ func main() {
 			{"flood", b.flood}, {"huge", b.huge}, {"queue", b.queue}, {"parked", b.parked}, {"console", b.console},
 			// These are last, since the worker and the archive's webhooks stay.
 			{"items", b.fanOut}, {"archive", b.archive}, {"intake", b.intake},
+			{"memory", b.memory},
 		} {
 			if err == nil && (*only == "" || slices.Contains(strings.Split(*only, ","), part.name)) {
 				fmt.Printf("\n%s\n", part.name)
