@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -17,7 +16,6 @@ import (
 
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
 	"github.com/sop-operator/sop-operator/internal/kube/podspec"
-	"github.com/sop-operator/sop-operator/internal/kube/sopconfig"
 	"github.com/sop-operator/sop-operator/internal/run/engine"
 	"github.com/sop-operator/sop-operator/internal/spec/assignment"
 	"github.com/sop-operator/sop-operator/internal/spec/settings"
@@ -71,17 +69,6 @@ func jobOf(pod *corev1.Pod) string {
 	return ptr.Deref(metav1.GetControllerOf(pod), metav1.OwnerReference{}).Name
 }
 
-// readTerms reads from the API server what decides whether an attempt may begin.
-func (s *server) readTerms(ctx context.Context, namespace string) (v1alpha1.SOPConfigSpec, engine.Freezes, error) {
-	var config v1alpha1.SOPConfigSpec
-	var errConfig error
-	var other sync.WaitGroup
-	other.Go(func() { config, errConfig = sopconfig.Get(ctx, s.live, namespace) })
-	freezes, err := sopconfig.Freezes(ctx, s.live, namespace, s.central, s.clock.Now())
-	other.Wait()
-	return config, freezes.Active, cmp.Or(errConfig, err)
-}
-
 // checkBinding refuses a Pod that serves another run, or none yet. Two runs may be offered the same waiting Pod.
 func checkBinding(pod *corev1.Pod, run *v1alpha1.SOPRun) error {
 	binding, isBound := podspec.BindingOf(pod)
@@ -108,7 +95,7 @@ func (s *server) claim(ctx context.Context, pod *corev1.Pod, request protocol.Cl
 	if err != nil {
 		return assignment, err
 	}
-	config, freezes, err := s.readTerms(ctx, pod.Namespace)
+	config, freezes, err := s.readTerms(ctx, pod)
 	if err != nil {
 		return assignment, err
 	}

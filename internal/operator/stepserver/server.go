@@ -31,7 +31,9 @@ type server struct {
 	live    client.Reader
 	clock   clock.PassiveClock
 	reviews *utilcache.Expiring
-	changes changes.Notifier
+	// listedFreezes has, for the UID of a serving Pod, the freezes that the API server has just listed.
+	listedFreezes *utilcache.Expiring
+	changes       changes.Notifier
 	// central is the operator's own namespace.
 	central string
 	links   notice.Links
@@ -42,13 +44,14 @@ type server struct {
 // Setup serves the endpoints beside the admission webhooks, until ctx ends.
 func Setup(ctx context.Context, mgr ctrl.Manager, clock clock.PassiveClock, central string, links notice.Links) error {
 	s := &server{
-		Client:   mgr.GetClient(),
-		live:     mgr.GetAPIReader(),
-		clock:    clock,
-		reviews:  utilcache.NewExpiring(),
-		central:  central,
-		links:    links,
-		stopping: ctx.Done(),
+		Client:        mgr.GetClient(),
+		live:          mgr.GetAPIReader(),
+		clock:         clock,
+		reviews:       utilcache.NewExpiring(),
+		listedFreezes: utilcache.NewExpiring(),
+		central:       central,
+		links:         links,
+		stopping:      ctx.Done(),
 	}
 	hooks := mgr.GetWebhookServer()
 	serve(s, hooks, protocol.Claim, s.claim)

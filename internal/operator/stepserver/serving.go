@@ -41,7 +41,7 @@ func (s *server) handOver(ctx context.Context, pod *corev1.Pod, request protocol
 	if !request.Result.PodStays || !isBound || binding.Run != binding.Holder || !podspec.IsAlive(pod) {
 		return nil
 	}
-	config, freezes, err := s.readTerms(ctx, pod.Namespace)
+	config, freezes, err := s.readTerms(ctx, pod)
 	if err != nil {
 		return nil
 	}
