@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strconv"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -17,6 +18,8 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/sop-operator/sop-operator/internal/value/steplog"
 )
 
 // serveLogs registers the node, with an address where the API server finds a kubelet's logs endpoint.
@@ -57,6 +60,11 @@ func (n *node) sendLog(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer log.Close()
+	if lines, err := strconv.Atoi(r.URL.Query().Get("tailLines")); err == nil {
+		if err := sendTail(w, log, lines); err != nil {
+			return
+		}
+	}
 	for {
 		more := r.URL.Query().Get("follow") == "true" && n.sandboxOf(key).running()
 		if _, err := io.Copy(w, log); err != nil || !more || http.NewResponseController(w).Flush() != nil {
@@ -68,4 +76,16 @@ func (n *node) sendLog(w http.ResponseWriter, r *http.Request) {
 		case <-time.After(exitPoll):
 		}
 	}
+}
+
+// sendTail reads a log to its present end, and sends its last lines.
+func sendTail(w io.Writer, log io.Reader, lines int) error {
+	// A kubelet rotates a log at this size, and serves only the newest file.
+	const longestLog = 10 << 20
+	tail := steplog.NewTail(steplog.Limit{Lines: lines, Bytes: longestLog})
+	if _, err := io.Copy(tail, log); err != nil {
+		return err
+	}
+	_, err := w.Write(tail.Bytes())
+	return err
 }

@@ -1,10 +1,7 @@
 package archive
 
 import (
-	"bytes"
 	"context"
-	"fmt"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -12,20 +9,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
-	"github.com/sop-operator/sop-operator/internal/kube/podspec"
 	"github.com/sop-operator/sop-operator/internal/operator/archive/store"
 	"github.com/sop-operator/sop-operator/internal/run/engine"
-	"github.com/sop-operator/sop-operator/internal/run/evidence"
 	"github.com/sop-operator/sop-operator/internal/run/record"
 	"github.com/sop-operator/sop-operator/internal/spec/definition"
-	"github.com/sop-operator/sop-operator/internal/value/limits"
-)
-
-const (
-	// logLines and logLength bound the end of a log that is kept.
-	logLines   = 200
-	logLength  = 16 * limits.KiB
-	logTimeout = 10 * time.Second
 )
 
 // gather returns a run with all that is around it: what the archive had saved, and what the cluster has now.
@@ -91,39 +78,4 @@ func (a *archive) approvalsOf(ctx context.Context, run *v1alpha1.SOPRun, saved *
 		}
 	}
 	return all, nil
-}
-
-// addLogs reads the logs that an entry does not have yet. It goes on after one that cannot be read.
-func (a *archive) addLogs(ctx context.Context, entry *store.Entry) (failure error) {
-	const mostFailures = 5
-	kept := map[string]bool{}
-	for _, log := range entry.Logs {
-		kept[log.Pod] = true
-	}
-	failures := 0
-	for _, pod := range record.LoggedPods(entry.Run) {
-		if kept[pod] || failures == mostFailures {
-			continue
-		}
-		kept[pod] = true
-		text, err := a.readLog(ctx, entry.Run.Namespace, pod)
-		switch {
-		case apierrors.IsNotFound(err):
-		case err != nil:
-			failure = fmt.Errorf("reading the log of Pod %s: %w", pod, err)
-			failures++
-		default:
-			entry.NewLogs[pod] = text
-			entry.Logs = append(entry.Logs, record.Log{Pod: pod, SHA256: evidence.Digest(text)})
-		}
-	}
-	return failure
-}
-
-func (a *archive) readLog(ctx context.Context, namespace, pod string) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, logTimeout)
-	defer cancel()
-	options := &corev1.PodLogOptions{Container: string(podspec.Step), TailLines: new(int64(logLines)), LimitBytes: new(int64(limits.Unreduced))}
-	text, err := a.pods.Pods(namespace).GetLogs(pod, options).Do(ctx).Raw()
-	return bytes.Clone(text[max(len(text)-int(logLength), 0):]), err
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
 	"github.com/sop-operator/sop-operator/internal/run/audit"
-	"github.com/sop-operator/sop-operator/internal/spec/assignment"
 )
 
 // Record is a run with all that was around it.
@@ -25,12 +24,6 @@ type Record struct {
 	Unverified bool `json:"unverified,omitempty"`
 	// Archived says that the record has come from the archive, and not from the cluster.
 	Archived bool `json:"-"`
-}
-
-// Log names the end of one Pod's log.
-type Log struct {
-	Pod    string `json:"pod"`
-	SHA256 string `json:"sha256"`
 }
 
 // Unknown stands for whoever has deleted a run unseen.
@@ -101,23 +94,4 @@ func CreatedAt(run *v1alpha1.SOPRun) time.Time {
 		return run.Spec.QueuedAt.Time
 	}
 	return run.CreationTimestamp.Time
-}
-
-// LoggedPods returns the Pods of a run's finished attempts and items. The worker keeps no log for an attempt.
-func LoggedPods(run *v1alpha1.SOPRun) (pods []string) {
-	addItems := func(items []v1alpha1.ItemResult) {
-		for _, item := range items {
-			pods = append(pods, item.Pods...)
-		}
-	}
-	for _, result := range run.Status.Steps {
-		if result.Pod != "" && !assignment.NeedsWorker(&run.Status.Definition.Steps[result.Number-1]) {
-			pods = append(pods, result.Pod)
-		}
-		addItems(result.Items)
-	}
-	if open := run.Status.Attempt; open != nil && open.FanOut != nil {
-		addItems(open.FanOut.Finished)
-	}
-	return pods
 }

@@ -9,13 +9,13 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
 	"github.com/sop-operator/sop-operator/internal/kube/userclient"
 	"github.com/sop-operator/sop-operator/internal/run/engine"
 	"github.com/sop-operator/sop-operator/internal/run/progress"
+	"github.com/sop-operator/sop-operator/internal/run/record"
 )
 
 // attemptLog is the log of one attempt, as -o prints it.
@@ -86,7 +86,8 @@ type logReader struct {
 	// pastAttempts counts the attempts that are read to their end. pastItems has such items of the attempt after them.
 	pastAttempts int32
 	pastItems    map[int32]bool
-	pastPods     map[string]bool
+	// pastTimes counts how often each section has been read, by the name of its log. An item's is there for each retry.
+	pastTimes map[string]int
 }
 
 func newLogReader(cmd *cobra.Command, c *connection, follow bool) *logReader {
@@ -97,11 +98,11 @@ func newLogReader(cmd *cobra.Command, c *connection, follow bool) *logReader {
 		forPeople: c.format == forPeople,
 		logs:      []attemptLog{},
 		pastItems: map[int32]bool{},
-		pastPods:  map[string]bool{},
+		pastTimes: map[string]int{},
 	}
 }
 
-// catchUp reads the logs of the Pods that have begun since the last call.
+// catchUp reads the logs of the attempts that have begun since the last call.
 func (r *logReader) catchUp(run *v1alpha1.SOPRun) error {
 	own := map[int32]userclient.PodAttempt{}
 	for _, attempt := range userclient.PodAttempts(run) {
@@ -160,42 +161,59 @@ func (r *logReader) addItem(run *v1alpha1.SOPRun, item progress.Item) error {
 	return nil
 }
 
-// add reads the log of a Pod, unless it has done so before.
+// add reads what it has not read before of an attempt's log.
 func (r *logReader) add(attempt userclient.PodAttempt, label string) error {
-	if r.pastPods[attempt.Pod] {
+	name := record.LogName(attempt.Pod, attempt.Part.Section)
+	past := r.pastTimes[name]
+	readsAllRetries := attempt.Part.Through == 0
+	if !readsAllRetries && attempt.Part.Through <= past {
 		return nil
 	}
-	r.pastPods[attempt.Pod] = true
-	if r.forPeople {
-		fmt.Fprintf(stdout(r.cmd), "==> %s, in Pod %s\n", label, attempt.Pod)
-	}
-	entry := attemptLog{PodAttempt: attempt}
-	err := r.read(&entry)
-	entry.Gone = apierrors.IsNotFound(err)
-	if err != nil && !entry.Gone {
+	r.pastTimes[name] = attempt.Part.Through
+	attempt.Part.After = max(attempt.Part.After, past)
+
+	stream, err := r.remote.Log(r.cmd.Context(), attempt, userclient.LogOptions{Follow: r.follow})
+	isGone := apierrors.IsNotFound(err)
+	if isGone {
+		stream = io.NopCloser(strings.NewReader(""))
+	} else if err != nil {
 		return err
 	}
-	if entry.Gone && r.forPeople {
-		fmt.Fprintln(stderr(r.cmd), "The Pod is gone, and its log with it.")
+	defer stream.Close()
+	log := bufio.NewReader(stream)
+	if readsAllRetries && past > 0 && isEmpty(log) {
+		// The item has ended, and was followed to its last retry.
+		return nil
+	}
+
+	entry := attemptLog{PodAttempt: attempt, Gone: isGone}
+	if r.forPeople {
+		err = r.print(entry, label, log)
+	} else {
+		var text []byte
+		text, err = io.ReadAll(log)
+		entry.Log = string(text)
+	}
+	if err != nil {
+		return err
 	}
 	r.logs = append(r.logs, entry)
 	return nil
 }
 
-func (r *logReader) read(entry *attemptLog) error {
-	stream, err := r.remote.Log(r.cmd.Context(), entry.PodAttempt, corev1.PodLogOptions{Follow: r.follow})
-	if err != nil {
-		return err
-	}
-	defer stream.Close()
-	if !r.forPeople {
-		text, err := io.ReadAll(stream)
-		entry.Log = string(text)
-		return err
+func isEmpty(log *bufio.Reader) bool {
+	_, err := log.Peek(1)
+	return errors.Is(err, io.EOF)
+}
+
+func (r *logReader) print(entry attemptLog, label string, log *bufio.Reader) error {
+	fmt.Fprintf(stdout(r.cmd), "==> %s, in Pod %s\n", label, entry.Pod)
+	if entry.Gone {
+		fmt.Fprintln(stderr(r.cmd), "The Pod is gone, and its log with it.")
 	}
 	// By lines, so that no character is split on its way to the terminal.
-	for lines := bufio.NewReader(stream); ; {
-		line, err := lines.ReadString('\n')
+	for {
+		line, err := log.ReadString('\n')
 		if line != "" {
 			fmt.Fprintln(stdout(r.cmd), strings.TrimRight(line, "\r\n"))
 		}

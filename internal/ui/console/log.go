@@ -8,7 +8,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/sop-operator/sop-operator/internal/kube/userclient"
@@ -35,7 +34,7 @@ type logEnd struct {
 func (s *scope) log(ctx context.Context, attempt userclient.PodAttempt) *stepLog {
 	log := &stepLog{Pod: attempt.Pod}
 	// One line more tells whether there are earlier ones.
-	stream, err := s.Cluster.Log(ctx, attempt, corev1.PodLogOptions{TailLines: new(int64(logLines + 1))})
+	stream, err := s.Cluster.Log(ctx, attempt, userclient.LogOptions{TailLines: logLines + 1})
 	if err == nil {
 		defer stream.Close()
 		log.logEnd, err = readEnd(stream)
