@@ -17,6 +17,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -125,11 +126,26 @@ func (b *bench) startBulkyManager(ctx context.Context) (*devcluster.Process, err
 
 func (b *bench) startSink(url string) (*devcluster.Process, error) {
 	kubeconfig := filepath.Join(b.Dir, "sink.kubeconfig")
-	if err := b.WriteKubeconfig(kubeconfig, devcluster.Admin.Name, bulky); err != nil {
+	if err := b.writeSinkKubeconfig(kubeconfig); err != nil {
 		return nil, err
 	}
 	return b.Run("audit-sink", "env", "KUBECONFIG="+kubeconfig, b.Program, "audit-sink",
 		"--url="+url, "--watch-namespaces="+bulky, "--health-probe-bind-address=0")
+}
+
+// writeSinkKubeconfig has the admin act under the name of the sink's account, since only that may mark a run.
+func (b *bench) writeSinkKubeconfig(path string) error {
+	if err := b.WriteKubeconfig(path, devcluster.Admin.Name, bulky); err != nil {
+		return err
+	}
+	config, err := clientcmd.LoadFromFile(path)
+	if err != nil {
+		return err
+	}
+	user := config.AuthInfos[devcluster.Admin.Name]
+	user.Impersonate = "system:serviceaccount:" + devcluster.OperatorNamespace + ":sop-operator-audit"
+	user.ImpersonateGroups = devcluster.Admin.Groups
+	return clientcmd.WriteToFile(*config, path)
 }
 
 // finishLargeRuns returns once the runs have ended, and the sink has marked them all.
