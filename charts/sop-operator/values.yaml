@@ -48,8 +48,9 @@ ports:
   probes: 8081
 
 replicas: 2
+# For each replica of the manager. See Memory in docs/reference/installation.md.
 resources:
-  requests: {cpu: 100m, memory: 128Mi}
+  requests: {cpu: 100m, memory: 160Mi}
 # For the manager only.
 podAnnotations: {}
 # For the Pods of this chart only. Each replaces the value of the same name in pods.

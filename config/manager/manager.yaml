@@ -100,6 +100,6 @@ spec:
         readinessProbe: {httpGet: {path: /readyz, port: probes}, periodSeconds: 2, timeoutSeconds: 5}
         # It answers on until the API server has stopped calling this Pod.
         lifecycle: {preStop: {sleep: {seconds: 3}}}
-        resources: {"requests":{"cpu":"100m","memory":"128Mi"}}
+        resources: {"requests":{"cpu":"100m","memory":"160Mi"}}
         securityContext: {allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: {drop: [ALL]}}
         terminationMessagePolicy: FallbackToLogsOnError
