@@ -77,7 +77,7 @@ spec:
             app.kubernetes.io/component: manager
       containers:
       - name: manager
-        image: "sop-operator:0.1.0"
+        image: "sop-operator:0.2.0"
         args:
         - manager
         - --name=sop-operator
@@ -90,7 +90,7 @@ spec:
         - --metrics-bind-address=:8080
         - --health-probe-bind-address=:8081
         env:
-        - {name: IMAGE, value: "sop-operator:0.1.0"}
+        - {name: IMAGE, value: "sop-operator:0.2.0"}
         ports:
         - {name: webhooks, containerPort: 9443}
         - {name: metrics, containerPort: 8080}

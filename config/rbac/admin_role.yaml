@@ -1,4 +1,4 @@
-# Does all that the other roles do, sets the policies, and deletes runs.
+# Does all that the other roles do, except propose. It also sets the policies, and deletes runs.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

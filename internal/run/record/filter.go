@@ -111,14 +111,14 @@ func TermsOf(run *v1alpha1.SOPRun) []Term {
 
 	// The payload comes last, so that it is what loses its words.
 	texts := []string{run.Name, spec.SOP, spec.Requester, status.Commit, status.Commit[:min(len(status.Commit), shortCommit)]}
-	texts = appendValues(texts, jsonvalue.FromField(cmp.Or(status.Params, spec.Params)))
+	texts = AppendValues(texts, jsonvalue.FromField(cmp.Or(status.Params, spec.Params)))
 	for _, entry := range status.Ledger {
 		texts = append(texts, entry.By, entry.Person, entry.Reason)
 	}
 	if status.Phase != v1alpha1.RunCompleted {
 		texts = append(texts, status.Message)
 	}
-	texts = appendValues(append(texts, spec.Trigger.Topic), jsonvalue.FromField(spec.Payload))
+	texts = AppendValues(append(texts, spec.Trigger.Topic), jsonvalue.FromField(spec.Payload))
 	words := wordsOf(strings.Join(texts, " "))
 	for _, word := range words[:min(len(words), mostWords)] {
 		terms = append(terms, Term(word))
@@ -127,16 +127,16 @@ func TermsOf(run *v1alpha1.SOPRun) []Term {
 	return slices.Compact(terms)
 }
 
-// appendValues adds the values in some JSON, without its keys, which every run of an SOP has alike.
-func appendValues(texts []string, value any) []string {
+// AppendValues adds the values in some JSON, without its keys, which every run of an SOP has alike.
+func AppendValues(texts []string, value any) []string {
 	switch value := value.(type) {
 	case map[string]any:
 		for _, key := range slices.Sorted(maps.Keys(value)) {
-			texts = appendValues(texts, value[key])
+			texts = AppendValues(texts, value[key])
 		}
 	case []any:
 		for _, entry := range value {
-			texts = appendValues(texts, entry)
+			texts = AppendValues(texts, entry)
 		}
 	default:
 		texts = append(texts, jsonvalue.Text(value))

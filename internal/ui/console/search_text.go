@@ -2,12 +2,12 @@ package console
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
+	"github.com/sop-operator/sop-operator/internal/run/record"
 	"github.com/sop-operator/sop-operator/internal/value/jsonvalue"
 	"github.com/sop-operator/sop-operator/internal/value/untrusted"
 )
@@ -71,26 +71,10 @@ func decisionsOf(status *v1alpha1.SOPRunStatus) (texts []string) {
 // valuesOf returns what the run was started with. The payload comes last, so that it is what loses its words.
 func valuesOf(run *v1alpha1.SOPRun) []string {
 	texts := []string{run.Status.Commit, run.Status.ConcurrencyKey, run.Spec.Trigger.Topic}
-	texts = appendLeaves(texts, jsonvalue.FromField(cmp.Or(run.Status.Params, run.Spec.Params)))
-	return appendLeaves(texts, jsonvalue.FromField(run.Spec.Payload))
+	texts = record.AppendValues(texts, jsonvalue.FromField(cmp.Or(run.Status.Params, run.Spec.Params)))
+	return record.AppendValues(texts, jsonvalue.FromField(run.Spec.Payload))
 }
 
-// appendLeaves adds the values in some JSON, without its keys, which every run of an SOP has alike.
-func appendLeaves(texts []string, value any) []string {
-	switch value := value.(type) {
-	case map[string]any:
-		for _, key := range slices.Sorted(maps.Keys(value)) {
-			texts = appendLeaves(texts, value[key])
-		}
-	case []any:
-		for _, element := range value {
-			texts = appendLeaves(texts, element)
-		}
-	default:
-		texts = append(texts, jsonvalue.Text(value))
-	}
-	return texts
-}
 
 // distinctWords returns as many words of the texts as fit in limit bytes: each once, in lower case, before a space.
 func distinctWords(texts []string, limit int) string {

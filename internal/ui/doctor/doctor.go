@@ -114,7 +114,7 @@ func (d doctor) policies(ctx context.Context) ([]Finding, error) {
 	if err := d.List(ctx, &bindings); err != nil {
 		return nil, err
 	}
-	for _, suffix := range []string{"-operator-only", "-approvals", "-runs", "-metadata", "-adapter-leases", "-configs"} {
+	for _, suffix := range policySuffixes {
 		i := slices.IndexFunc(bindings.Items, func(b admissionv1.ValidatingAdmissionPolicyBinding) bool {
 			return strings.HasPrefix(b.Name, "sop-operator") && strings.HasSuffix(b.Name, suffix) && (b.Spec.MatchResources == nil || d.selects(b.Spec.MatchResources.NamespaceSelector))
 		})
@@ -123,6 +123,11 @@ func (d doctor) policies(ctx context.Context) ([]Finding, error) {
 		}
 	}
 	return one(OK, "the admission policies are bound", ""), nil
+}
+
+// policySuffixes follow the installation's name in the names of its admission policies.
+var policySuffixes = []string{
+	"-operator-only", "-approvals", "-runs", "-metadata", "-adapter-leases", "-console-sessions", "-configs",
 }
 
 // selects goes by the one label that the chart uses.
