@@ -25,7 +25,7 @@ func installationWith(t *testing.T, text string) Installation {
 func stepTemplate(in Installation, does v1alpha1.Capability, agent v1alpha1.Agent) corev1.PodTemplateSpec {
 	run := &v1alpha1.SOPRun{Status: v1alpha1.SOPRunStatus{Definition: &v1alpha1.SOPSpec{}, Attempt: &v1alpha1.Attempt{}}}
 	step := v1alpha1.Step{Kind: v1alpha1.KindCapability, Capability: does}
-	return Job(run, assignment.Assignment{Step: step, Access: assignment.Access{Agent: agent}}, 0, in).Spec.Template
+	return Job(run, assignment.Assignment{Step: step, Access: assignment.Access{Agent: agent}}, "", 0, in).Spec.Template
 }
 
 func TestEveryPodGetsTheSettings(t *testing.T) {
