@@ -37,6 +37,7 @@ var suite = []struct {
 }{
 	{"a pruned run is still there whole", prunedRunIsWhole},
 	{"a large run is stored whole", largeRunIsWhole},
+	{"each step of a Pod keeps its log", eachStepOfAPodKeepsItsLog},
 	{"a deletion names who did it", deletionNamesWhoDidIt},
 	{"an outage holds only the pruning", outageHoldsOnlyPruning},
 	{"a restored run is unverified", restoredRunIsUnverified},
