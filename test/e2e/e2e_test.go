@@ -45,6 +45,7 @@ func TestTheLifeOfAnInstallation(t *testing.T) {
 		do   func(life)
 	}{
 		{"install and apply at once", life.install}, {"run from a webhook", life.runFromWebhook}, {"use the node", life.useNode},
+		{"take Pods from a pool", life.usePool},
 		{"ask the archive", life.askArchive},
 		{"lose the leader", life.loseLeader}, {"upgrade with a run parked", life.upgrade}, {"share the cluster", life.share},
 		{"back up and restore the archive", life.restoreArchive},
@@ -158,7 +159,7 @@ func (l life) loseLeader() {
 // upgrade also narrows the installation to a list of namespaces.
 func (l life) upgrade() {
 	run, trusted, old := l.park(team, "third", 0), l.run(bundle), l.leader()
-	l.helm("upgrade", "--reuse-values --wait --set watchNamespaces={"+team+","+doomed+"}")
+	l.helm("upgrade", "--reuse-values --wait --set watchNamespaces={"+team+","+doomed+","+pooled+"}")
 	l.run("kubectl -n %s wait pod/%s --for=delete --timeout=%s", system, old, patience)
 	l.equal(l.run(bundle), trusted)
 	l.approve(run)
@@ -217,6 +218,7 @@ func (l life) uninstall() {
 	l.equal(l.run(objects), before)
 	l.equal(l.run("kubectl get validatingwebhookconfiguration/sop-operator mutatingwebhookconfiguration/sop-operator clusterrole/sop-operator-manager --ignore-not-found -o name"), "")
 	l.archiveIsGoneButItsData()
+	l.removeWaitingJobs()
 }
 
 // kustomize takes over what the chart has left.
@@ -237,7 +239,7 @@ func (l life) removeAll() {
 		"kubectl delete --ignore-not-found --wait=false -k config",
 		"kubectl delete --ignore-not-found --wait=false -f config/archive",
 		"kubectl delete --ignore-not-found --wait=false persistentvolumes -l " + volumeLabel,
-		"kubectl delete --ignore-not-found --wait=false namespace " + team + " " + doomed + " " + other,
+		"kubectl delete --ignore-not-found --wait=false namespace " + team + " " + doomed + " " + other + " " + pooled,
 		"helm uninstall other --ignore-not-found -n " + other,
 		deletePolicies("other"),
 		"kubectl delete --ignore-not-found --wait=false -n default -f " + data + "peer.yaml",
