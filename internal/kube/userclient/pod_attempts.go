@@ -67,8 +67,8 @@ func PodAttempts(run *v1alpha1.SOPRun) (begun []PodAttempt) {
 	return begun
 }
 
-// ItemPods returns the attempts at one of a run's items that have begun, in order. Once the item has ended, those in the
-// same Pod count as one. For sop.run, they are the attempts of the run that the item has started.
+// ItemPods returns the attempts at one of a run's items that have begun, in order. Once the item has ended, those in
+// the same Pod count as one. For sop.run, they are the attempts of the run that the item has started.
 func (c *Client) ItemPods(ctx context.Context, run *v1alpha1.SOPRun, item progress.Item) ([]PodAttempt, error) {
 	if assignment.NeedsWorker(&run.Status.Definition.Steps[item.Step-1]) {
 		return nil, nil
