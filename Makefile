@@ -72,7 +72,8 @@ bench: control-plane static ## Measure the operator against a bare client, and A
 	@hack/services.sh initdb
 	bin/static/bench $(ARGS)
 
-bench-node: build control-plane helm image ## Measure a command step against a bare Job, on a real node.
+bench-node: build control-plane helm image ## Measure commands against Temporal and a bare Job, on a real node.
+	@hack/tools/temporal/install.sh
 	$(E2E)
 	hack/node.sh bin/e2e -test.run '^$$' -test.bench . -test.benchtime 7x
 
