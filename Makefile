@@ -72,10 +72,10 @@ bench: control-plane static ## Measure the operator against a bare client, and A
 	@hack/services.sh initdb
 	bin/static/bench $(ARGS)
 
-bench-node: build control-plane helm image ## Measure commands against Temporal and a bare Job, on a real node.
+bench-node: build control-plane helm image ## Measure commands against Temporal and a bare Job, on a real node. ARGS are flags of the test.
 	@hack/tools/temporal/install.sh
 	$(E2E)
-	hack/node.sh bin/e2e -test.run '^$$' -test.bench . -test.benchtime 7x
+	hack/node.sh bin/e2e -test.run '^$$' -test.bench . -test.benchtime 7x $(ARGS)
 
 image: bin/image ## Build IMAGE into dist/image.tar, or with PUSH=1 into its registry.
 	@hack/image.sh
