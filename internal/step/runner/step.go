@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/sop-operator/sop-operator/internal/step/protocol"
+	"github.com/sop-operator/sop-operator/internal/value/steplog"
 )
 
 // claimTimeout ends a Pod that cannot reach the manager, so that the run can say so.
@@ -16,7 +17,8 @@ const claimTimeout = 2 * time.Minute
 
 // Step claims the attempt that its Pod was made for, does it, and reports. A failed step is no error of the Pod's.
 func Step(ctx context.Context, log io.Writer) error {
-	p, err := newProcess(log)
+	// This log has no sections, and what the step prints must not look as if it had.
+	p, err := newProcess(steplog.NewWriter(log))
 	if err != nil {
 		return err
 	}
