@@ -50,23 +50,17 @@ func (r *admissionReconciler) Reconcile(ctx context.Context, req ctrl.Request) (
 	return r.wakeAt(next), nil
 }
 
-// admissionView gives admission the namespace's SOPs, each as it was when it was first asked for.
+// admissionView gives admission the namespace's SOPs and its limit.
 func (s shared) admissionView(namespace string, current settings.Settings) admission.Namespace {
-	known := map[string]*admission.Rules{}
 	return admission.Namespace{
 		Now:           s.clock.Now(),
 		MaxConcurrent: current.MaxConcurrentTotal,
 		Rules: func(name string) (admission.Rules, bool) {
-			rules, asked := known[name]
-			if !asked {
-				stored, _ := s.slots.rules.Load(client.ObjectKey{Namespace: namespace, Name: name})
-				rules, _ = stored.(*admission.Rules)
-				known[name] = rules
-			}
-			if rules == nil {
+			stored, exists := s.slots.rules.Load(client.ObjectKey{Namespace: namespace, Name: name})
+			if !exists {
 				return admission.Rules{}, false
 			}
-			return *rules, true
+			return stored.(admission.Rules), true
 		},
 	}
 }

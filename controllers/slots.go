@@ -24,8 +24,8 @@ type Slots struct {
 	namespaces map[string]*namespaceState
 	// caughtUp is set once a new leader has seen all that the last one wrote.
 	caughtUp atomic.Bool
-	// rules has the admission.Rules of each SOP, by its namespaced name. A decision reads
-	// the rules of every SOP with a waiting run, and the cache is too slow for that.
+	// rules has the admission.Rules of each SOP, by its namespaced name. They change
+	// only while the namespace's index is locked, and the index is told of it.
 	rules sync.Map
 	// watches are those on SOPs, runs and Pods.
 	watches []toolscache.ResourceEventHandlerRegistration

@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 
 	corev1 "k8s.io/api/core/v1"
@@ -37,15 +38,17 @@ func watch[T client.Object](
 }
 
 func (s *Slots) sopChanged(before, after *v1alpha1.SOP) {
-	if after == nil {
-		s.rules.Delete(client.ObjectKeyFromObject(before))
-		s.wake(before.Namespace)
-		return
-	}
-	rules := admission.RulesOf(after.Spec)
-	rules.Stored = after.Status
-	s.rules.Store(client.ObjectKeyFromObject(after), &rules)
-	s.wake(after.Namespace)
+	key := client.ObjectKeyFromObject(cmp.Or(after, before))
+	s.change(key.Namespace, func(index *admission.Index) {
+		index.RulesChanged(key.Name)
+		if after == nil {
+			s.rules.Delete(key)
+			return
+		}
+		rules := admission.RulesOf(after.Spec)
+		rules.Stored = after.Status
+		s.rules.Store(key, rules)
+	})
 }
 
 // Expect announces a run that is in a new list. Its namespace admits no run until the watch has delivered this one.

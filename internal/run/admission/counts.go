@@ -10,9 +10,20 @@ func (x *Index) move(e *entry, to state, pending *Verdict) {
 
 // change keeps the lists and the counts right while edit changes an entry.
 func (x *Index) change(e *entry, edit func()) {
+	wasActiveIn := e.activeIn()
+	wasAtParkedLimit := e.sop.atParkedLimit()
+
 	x.uncount(e)
 	edit()
 	x.count(e)
+
+	if activeIn := e.activeIn(); activeIn != wasActiveIn {
+		x.markContenders(wasActiveIn)
+		x.markContenders(activeIn)
+	}
+	if e.sop.atParkedLimit() != wasAtParkedLimit {
+		x.markSOP(e.sop)
+	}
 }
 
 // count adds a run to the lists and the counts of its state.
@@ -30,11 +41,9 @@ func (x *Index) count(e *entry) {
 		q.byState[queued].add(e)
 	}
 	if e.waitsToStart() && !e.keying.Equal(sop.keying) {
-		sop.unplaced[e] = true
+		x.unplaced[e] = true
 	}
-	if e.group != "" && !e.waitsToStart() {
-		x.active.add(e.group, e)
-	}
+	x.active.add(e.activeIn(), e)
 	for _, waiting := range e.waitedForBy() {
 		if x.children[waiting] == nil {
 			x.children[waiting] = map[*entry]bool{}
@@ -54,10 +63,8 @@ func (x *Index) uncount(e *entry) {
 	if e.state == fresh {
 		q.byState[queued].remove(e)
 	}
-	delete(e.sop.unplaced, e)
-	if e.group != "" && !e.waitsToStart() {
-		x.active.remove(e.group, e)
-	}
+	delete(x.unplaced, e)
+	x.active.remove(e.activeIn(), e)
 	for _, waiting := range e.waitedForBy() {
 		delete(x.children[waiting], e)
 		if len(x.children[waiting]) == 0 {
@@ -74,6 +81,10 @@ func (x *Index) uncount(e *entry) {
 func (x *Index) addToTotals(e *entry, delta int) {
 	sop, q := e.sop, e.queue()
 	q.members += delta
+	if e.isChild() || e.state == delegated {
+		q.related += delta
+		x.mayDeadlock = true
+	}
 	switch e.state {
 	case fresh, queued:
 		sop.backlog += delta
@@ -88,8 +99,15 @@ func (x *Index) addToTotals(e *entry, delta int) {
 		sop.parked += delta
 	case resuming, frozen, delegated, idle:
 	}
-	setMember(x.backlogged, sop, sop.backlog > 0)
-	setMember(x.waiting, q, q.count(queued)+q.count(resuming) > 0)
+	x.mark(q)
+}
+
+// drain empties a set, and returns what it had. It takes a new map, because
+// walking one that was once large stays slow.
+func drain[K comparable](set *map[K]bool) map[K]bool {
+	members := *set
+	*set = map[K]bool{}
+	return members
 }
 
 // setMember puts a key into a set, or takes it out.

@@ -30,7 +30,7 @@ func (x *Index) Decide(run *v1alpha1.SOPRun, ns Namespace) Verdict {
 	verdict := r.verdict(e)
 	switch {
 	case verdict.Phase == v1alpha1.RunRunning:
-		if rules, _ := r.rulesFor(e); e.waitsToStart() {
+		if rules, _ := e.rules(); e.waitsToStart() {
 			e.group = rules.Group
 		}
 		x.move(e, executing, &verdict)
@@ -38,40 +38,70 @@ func (x *Index) Decide(run *v1alpha1.SOPRun, ns Namespace) Verdict {
 		x.move(e, idle, &verdict)
 	case verdict.Phase == v1alpha1.RunQueued && e.state == fresh:
 		x.move(e, queued, &verdict)
+	default:
+		x.askAgain(e)
 	}
 	return verdict
 }
 
-// Due names the runs whose verdict is no longer the one that they have stored,
-// and returns when a cooldown next ends, or the zero time.
+// askAgain has Due look at the queue of a run that it may have named in vain.
+func (x *Index) askAgain(e *entry) {
+	if e.state != idle && e.queue().waits() {
+		x.unsettled[e.queue()] = true
+	}
+}
+
+// Due names the runs whose verdict is no longer the one that they have stored, and returns when a cooldown
+// next ends, or the zero time. It names a run that has a slot each time. It may name another run only
+// once, until that has asked for its verdict or something has changed for it.
 func (x *Index) Due(ns Namespace) (runs []string, next time.Time) {
 	r := x.newRound(ns)
-	for q := range x.waiting {
-		for _, s := range []state{resuming, queued, fresh} {
-			e := q.first(s)
-			if e == nil {
-				continue
-			}
-			verdict := r.verdict(e)
-			stillQueued := verdict.Phase == v1alpha1.RunQueued && e.state != fresh && verdict.Reason == e.reason
-			if verdict.Phase != Undecided && !stillQueued {
-				runs = append(runs, e.name)
-			}
+	for e := range r.granted {
+		x.askAgain(e)
+	}
+	for q := range drain(&x.unsettled) {
+		runs = append(runs, r.due(q)...)
+	}
+	if x.mayDeadlock {
+		deadlocked := r.deadlockedRuns()
+		x.mayDeadlock = len(deadlocked) > 0
+		runs = append(runs, deadlocked...)
+	}
+	if len(x.cooling) > 0 {
+		next = x.cooling[0].until
+	}
+	// A fresh run can head two lists.
+	slices.Sort(runs)
+	return slices.Compact(runs), next
+}
+
+// due names the runs of one queue that have a new verdict.
+func (r *round) due(q *queue) (runs []string) {
+	for _, s := range []state{resuming, queued, fresh} {
+		e := q.first(s)
+		if e == nil {
+			continue
 		}
-		rules, _ := ns.Rules(q.sop.name)
-		runs = append(runs, q.outdated(rules)...)
-		if _, until := q.cooldown(rules); until.After(ns.Now) && (next.IsZero() || until.Before(next)) {
-			next = until
+		verdict := r.verdict(e)
+		stillQueued := verdict.Phase == v1alpha1.RunQueued && e.state != fresh && verdict.Reason == e.reason
+		if verdict.Phase == Undecided || r.granted[e] {
+			// Its verdict can change with runs that do not mark its queue.
+			r.askAgain(e)
+		}
+		if verdict.Phase != Undecided && !stillQueued {
+			runs = append(runs, e.name)
 		}
 	}
-	for _, children := range x.children {
+	return append(runs, q.outdated()...)
+}
+
+func (r *round) deadlockedRuns() (runs []string) {
+	for _, children := range r.children {
 		for e := range children {
 			if e.state == queued && r.deadlocked(e) {
 				runs = append(runs, e.name)
 			}
 		}
 	}
-	// A fresh run can head two lists.
-	slices.Sort(runs)
-	return slices.Compact(runs), next
+	return runs
 }

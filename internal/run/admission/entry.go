@@ -120,6 +120,23 @@ func (e *entry) waitedForBy() []attempt {
 
 func (e *entry) waitsToStart() bool { return e.state == fresh || e.state == queued }
 
-func compareEntries(a, b *entry) int {
-	return cmp.Or(a.queuedAt.Compare(b.queuedAt), cmp.Compare(a.name, b.name))
+// activeIn returns where the run keeps the other SOPs of its group from starting, or the zero value.
+func (e *entry) activeIn() groupKey {
+	if e.group == "" || e.state == idle || e.waitsToStart() {
+		return groupKey{}
+	}
+	return groupKey{e.group, e.key}
+}
+
+// rules returns false if the run's SOP is gone. A run that has started then goes on under its pinned rules.
+func (e *entry) rules() (Rules, bool) {
+	if !e.sop.exists && e.state == resuming {
+		return e.pinned, true
+	}
+	return e.sop.rules, e.sop.exists
+}
+
+// compare goes by arrival.
+func (e *entry) compare(other *entry) int {
+	return cmp.Or(e.queuedAt.Compare(other.queuedAt), cmp.Compare(e.name, other.name))
 }

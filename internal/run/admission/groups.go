@@ -8,39 +8,45 @@ import (
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
 )
 
-// groupIndex has runs by their concurrency group, and then by their key.
-type groupIndex map[string]map[string]map[*entry]bool
+// groupKey is a concurrency key within a concurrency group. The zero value is no group.
+type groupKey struct{ group, key string }
 
-func (g groupIndex) add(group string, e *entry) {
-	if g[group] == nil {
-		g[group] = map[string]map[*entry]bool{}
+// groupIndex has its members by their concurrency group, and then by their key.
+type groupIndex[T comparable] map[string]map[string]map[T]bool
+
+func (g groupIndex[T]) add(at groupKey, member T) {
+	if at.group == "" {
+		return
 	}
-	if g[group][e.key] == nil {
-		g[group][e.key] = map[*entry]bool{}
+	if g[at.group] == nil {
+		g[at.group] = map[string]map[T]bool{}
 	}
-	g[group][e.key][e] = true
+	if g[at.group][at.key] == nil {
+		g[at.group][at.key] = map[T]bool{}
+	}
+	g[at.group][at.key][member] = true
 }
 
-func (g groupIndex) remove(group string, e *entry) {
-	delete(g[group][e.key], e)
-	if len(g[group][e.key]) == 0 {
-		delete(g[group], e.key)
+func (g groupIndex[T]) remove(at groupKey, member T) {
+	delete(g[at.group][at.key], member)
+	if len(g[at.group][at.key]) == 0 {
+		delete(g[at.group], at.key)
 	}
-	if len(g[group]) == 0 {
-		delete(g, group)
+	if len(g[at.group]) == 0 {
+		delete(g, at.group)
 	}
 }
 
-// rivals yields the runs of other SOPs that may not be in flight beside e. No key stands for every key.
-func (g groupIndex) rivals(group string, e *entry) iter.Seq[*entry] {
-	return func(yield func(*entry) bool) {
-		byKey := g[group]
-		if e.key != "" {
-			byKey = map[string]map[*entry]bool{e.key: byKey[e.key], "": byKey[""]}
+// overlapping yields the members of a group that have a key. No key stands for every key.
+func (g groupIndex[T]) overlapping(at groupKey) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		byKey := g[at.group]
+		if at.key != "" {
+			byKey = map[string]map[T]bool{at.key: byKey[at.key], "": byKey[""]}
 		}
-		for _, entries := range byKey {
-			for other := range entries {
-				if other.sop != e.sop && !yield(other) {
+		for _, members := range byKey {
+			for member := range members {
+				if !yield(member) {
 					return
 				}
 			}
@@ -48,20 +54,23 @@ func (g groupIndex) rivals(group string, e *entry) iter.Seq[*entry] {
 	}
 }
 
-// groupBlockers yields the runs of e's group that it must wait for: those in
+// groupBlockers yields the runs of other SOPs in e's group that it must wait for: those in
 // flight, and those whose turn comes first, lest a busy SOP starve another.
 func (r *round) groupBlockers(e *entry, rules Rules) iter.Seq[*entry] {
 	return func(yield func(*entry) bool) {
 		if rules.Group == "" {
 			return
 		}
-		for other := range r.active.rivals(rules.Group, e) {
-			if !yield(other) {
+		at := groupKey{rules.Group, e.key}
+		for other := range r.active.overlapping(at) {
+			if other.sop != e.sop && !yield(other) {
 				return
 			}
 		}
-		for other := range r.contenders.rivals(rules.Group, e) {
-			if r.compareCandidates(other, e) < 0 && !yield(other) {
+		own := candidateOf(e)
+		for q := range r.contenders.overlapping(at) {
+			other := q.contender.candidate
+			if q.sop != e.sop && other.compare(own) < 0 && !yield(other.entry) {
 				return
 			}
 		}
@@ -71,7 +80,7 @@ func (r *round) groupBlockers(e *entry, rules Rules) iter.Seq[*entry] {
 // waitsFor returns the runs without whose end, or start, e cannot go on. It
 // leaves out slots and gates, since no run holds those while it waits for another.
 func (r *round) waitsFor(e *entry) (others []*entry) {
-	rules, _ := r.ns.Rules(e.sop.name)
+	rules := e.sop.rules
 	switch {
 	case e.state == delegated:
 		return slices.Collect(maps.Keys(r.children[e.awaits]))

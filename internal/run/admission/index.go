@@ -18,11 +18,13 @@ import (
 type Index struct {
 	entries map[types.UID]*entry
 	sops    map[string]*sopRuns
-	// waiting has the queues in which a run waits for a slot, and backlogged the SOPs of which one waits to start.
-	waiting    map[*queue]bool
-	backlogged map[*sopRuns]bool
+	// unread has the SOPs whose rules are to be read again.
+	unread map[*sopRuns]bool
+	// unplaced has the runs that wait to start, and whose key came from another keying than their SOP's.
+	unplaced map[*entry]bool
+	standings
 	// active has the runs in flight that are in a concurrency group.
-	active groupIndex
+	active groupIndex[*entry]
 	// children has the unfinished runs that sop.run has started, by the attempts that wait for them.
 	children map[attempt]map[*entry]bool
 	// pods has the Pods that are at work, by the UID of their run.
@@ -37,9 +39,15 @@ type Index struct {
 // NewIndex returns an empty index.
 func NewIndex() *Index {
 	return &Index{
-		entries: map[types.UID]*entry{}, sops: map[string]*sopRuns{}, waiting: map[*queue]bool{}, backlogged: map[*sopRuns]bool{},
-		active: groupIndex{}, children: map[attempt]map[*entry]bool{}, pods: map[types.UID]*runPods{},
-		expected: map[types.UID]string{},
+		entries:   map[types.UID]*entry{},
+		sops:      map[string]*sopRuns{},
+		unread:    map[*sopRuns]bool{},
+		unplaced:  map[*entry]bool{},
+		standings: newStandings(),
+		active:    groupIndex[*entry]{},
+		children:  map[attempt]map[*entry]bool{},
+		pods:      map[types.UID]*runPods{},
+		expected:  map[types.UID]string{},
 	}
 }
 
@@ -68,7 +76,8 @@ func (x *Index) Add(run *v1alpha1.SOPRun) {
 // enter returns an idle entry of an SOP.
 func (x *Index) enter(sop, name string) *entry {
 	if x.sops[sop] == nil {
-		x.sops[sop] = &sopRuns{name: sop, queues: map[string]*queue{}, unplaced: map[*entry]bool{}, ends: map[string]time.Time{}}
+		x.sops[sop] = &sopRuns{name: sop, queues: map[string]*queue{}, ends: map[string]time.Time{}}
+		x.unread[x.sops[sop]] = true
 	}
 	x.sops[sop].members++
 	return &entry{name: name, sop: x.sops[sop], state: idle}
@@ -79,7 +88,7 @@ func (x *Index) leave(e *entry) {
 	// An SOP that has seen a run end stays, for the sake of its cooldown.
 	e.sop.members--
 	if e.sop.members == 0 && len(e.sop.ends) == 0 {
-		delete(x.sops, e.sop.name)
+		x.Forget(e.sop.name)
 	}
 }
 
@@ -122,6 +131,7 @@ func (x *Index) Update(run *v1alpha1.SOPRun) {
 	// Keys come and go, so theirs are kept only where a cooldown will read them.
 	if status.StartedAt != nil && status.FinishedAt != nil && (e.key == "" || e.pinned.Cooldown > 0) && status.FinishedAt.After(e.sop.ends[e.key]) {
 		e.sop.ends[e.key] = status.FinishedAt.Time
+		x.markKey(e.sop, e.key)
 	}
 }
 
@@ -148,6 +158,7 @@ func (x *Index) Remove(uid types.UID) {
 func (x *Index) Forget(name string) {
 	if sop := x.sops[name]; sop != nil && sop.members == 0 {
 		delete(x.sops, name)
+		delete(x.unread, sop)
 	}
 }
 
@@ -161,27 +172,6 @@ func (x *Index) Current(run *v1alpha1.SOPRun) bool {
 func (x *Index) Has(uid types.UID, version string) bool {
 	e := x.entries[uid]
 	return e != nil && !Newer(version, e.version)
-}
-
-// place puts each run that waits to start in the queue of its key, by its SOP as that is now.
-func (x *Index) place(ns Namespace) {
-	for sop := range x.backlogged {
-		rules, exists := ns.Rules(sop.name)
-		if exists && !rules.Keying.Equal(sop.keying) {
-			sop.keying = rules.Keying
-			for e := range sop.queued() {
-				sop.unplaced[e] = true
-			}
-		}
-		for e := range sop.unplaced {
-			key, err := sop.keying.Key(&v1alpha1.SOPRunSpec{Payload: e.payload, Params: e.params})
-			if err != nil {
-				// The run is about to fail for that, and until then stands in nobody's way.
-				key = "\x00" + e.name
-			}
-			x.change(e, func() { e.key, e.keying = key, sop.keying })
-		}
-	}
 }
 
 // Empty reports whether the index has nothing to remember.
@@ -213,7 +203,12 @@ func (x *Index) Ends(name string, since time.Time) map[string]time.Time {
 	if sop == nil {
 		return nil
 	}
-	maps.DeleteFunc(sop.ends, func(key string, end time.Time) bool { return key != "" && end.Before(since) })
+	for key, end := range sop.ends {
+		if key != "" && end.Before(since) {
+			delete(sop.ends, key)
+			x.markKey(sop, key)
+		}
+	}
 	return maps.Clone(sop.ends)
 }
 

@@ -173,11 +173,21 @@ func (m *model) rest() {
 	}
 	clear(m.unsure)
 	m.settle()
+	m.checkStandings()
+	if missed := m.index.DueAmongAll(m.namespace()); len(missed) > 0 {
+		m.t.Fatalf("Due has passed over %v: %s", missed, m.world)
+	}
 	for _, run := range m.runs {
 		if run.Status.Phase == "" || run.Status.Phase == v1alpha1.RunQueued && m.couldGoOn(run) {
 			m.t.Fatalf("%s is left waiting: %s", run.Name, m.world)
 		}
 		m.checkReplacement(run)
+	}
+}
+
+func (m *model) checkStandings() {
+	if !m.index.StandingsAreCurrent(m.namespace()) {
+		m.t.Fatalf("a change has not marked a queue that it bears on: %s", m.world)
 	}
 }
 
@@ -284,6 +294,13 @@ func TestLimitsHoldAndNoRunIsForgotten(t *testing.T) {
 			"delete":  func(t *rapid.T) { m.remove(m.pick(t, fresh, queued, running, parked, v1alpha1.RunCompleted)) },
 			"wait":    func(*rapid.T) { m.now = m.now.Add(3 * time.Second) },
 			"rest":    func(*rapid.T) { m.rest() },
+			"look":    func(*rapid.T) { m.checkStandings() },
+			"prioritize": func(t *rapid.T) {
+				name := names.Draw(t, "sop")
+				spec := sops[name]
+				spec.Priority = rapid.SampledFrom(definition.Priorities).Draw(t, "priority")
+				sops[name] = spec
+			},
 			"suspend": func(t *rapid.T) {
 				name := names.Draw(t, "sop")
 				spec := sops[name]

@@ -2,31 +2,10 @@ package admission
 
 import (
 	"iter"
-	"slices"
 	"time"
 
 	"github.com/sop-operator/sop-operator/internal/spec/definition"
 )
-
-// runList is runs in the order of their arrival.
-type runList []*entry
-
-// position returns how many runs of the list arrived before e.
-func (l runList) position(e *entry) int {
-	i, _ := slices.BinarySearchFunc(l, e, compareEntries)
-	return i
-}
-
-func (l *runList) add(e *entry) {
-	*l = slices.Insert(*l, l.position(e), e)
-}
-
-func (l *runList) remove(e *entry) {
-	// Placeholders have no name and no time, so several can share a position.
-	first := l.position(e)
-	i := first + slices.Index((*l)[first:], e)
-	*l = slices.Delete(*l, i, i+1)
-}
 
 // queue is the runs of one SOP that have the same concurrency key, and are not idle.
 type queue struct {
@@ -34,11 +13,18 @@ type queue struct {
 	key string
 	// byState has a list for each state but idle. A fresh run is in two
 	// lists: its own, and that of the queued runs.
-	byState [idle]runList
+	byState [idle]sorted[*entry]
 	// starting counts the executing runs whose admission is not stored yet.
 	starting int
 	members  int
+	// related counts the runs that wait for another run, or that another waits for.
+	related int
+
+	standing
 }
+
+// waits reports whether a run of the queue waits for a slot.
+func (q *queue) waits() bool { return q.count(queued)+q.count(resuming) > 0 }
 
 func (q *queue) count(s state) int { return len(q.byState[s]) }
 
@@ -54,14 +40,20 @@ func (q *queue) first(s state) *entry {
 type sopRuns struct {
 	name   string
 	queues map[string]*queue
-	// keying is the SOP's as last seen.
+	// rules are the SOP's as last read, if it exists.
+	rules  Rules
+	exists bool
+	// keying is that of the last rules that there were.
 	keying definition.Keying
-	// unplaced has the runs that wait to start, and whose key came from another keying.
-	unplaced map[*entry]bool
 	// ends has when the last executed run of each key ended.
 	ends map[string]time.Time
 
 	members, backlog, parked, starting int
+}
+
+// atParkedLimit reports whether maxPendingApprovals keeps the SOP's runs from starting.
+func (sop *sopRuns) atParkedLimit() bool {
+	return sop.rules.MaxParked > 0 && sop.parked+sop.starting >= sop.rules.MaxParked
 }
 
 // queued yields the runs that wait to start.
@@ -82,7 +74,7 @@ func (q *queue) oldestInFlight() *entry {
 	var oldest *entry
 	for _, s := range inFlight {
 		e := q.first(s)
-		if e != nil && (oldest == nil || compareEntries(e, oldest) < 0) {
+		if e != nil && (oldest == nil || e.compare(oldest) < 0) {
 			oldest = e
 		}
 	}
@@ -90,7 +82,8 @@ func (q *queue) oldestInFlight() *entry {
 }
 
 // cooldown returns when the queue's latest cooldown begins and ends, or zero times if it has none.
-func (q *queue) cooldown(rules Rules) (from, until time.Time) {
+func (q *queue) cooldown() (from, until time.Time) {
+	rules := &q.sop.rules
 	from = q.sop.ends[q.key]
 	if stored := rules.LastEnd(q.key); stored.After(from) {
 		from = stored

@@ -35,17 +35,20 @@ func Replaceable(run *v1alpha1.SOPRun) bool {
 
 // Replacement names the run that takes the place of one that is Replaceable, or nothing.
 func (x *Index) Replacement(run *v1alpha1.SOPRun, ns Namespace) string {
-	if !x.Current(run) || !x.complete() {
+	if !x.Current(run) {
 		return ""
 	}
 	e := x.entries[run.UID]
-	rules, _ := ns.Rules(e.sop.name)
-	if rules.Policy != v1alpha1.AdmitReplace || e.state == idle || e.pending != nil {
+	x.askAgain(e)
+	if !x.complete() {
 		return ""
 	}
-	x.place(ns)
+	x.followRules(ns)
+	if e.sop.rules.Policy != v1alpha1.AdmitReplace || e.state == idle || e.pending != nil {
+		return ""
+	}
 	newest := e.queue().newest()
-	if newest == nil || compareEntries(e, newest) >= 0 {
+	if newest == nil || e.compare(newest) >= 0 {
 		return ""
 	}
 	return newest.name
@@ -62,13 +65,13 @@ func (q *queue) newest() *entry {
 }
 
 // outdated names the runs of a queue that have a Replacement.
-func (q *queue) outdated(rules Rules) (names []string) {
-	if rules.Policy != v1alpha1.AdmitReplace {
+func (q *queue) outdated() (names []string) {
+	if q.sop.rules.Policy != v1alpha1.AdmitReplace {
 		return nil
 	}
 	newest := q.newest()
 	for _, e := range slices.Concat(q.byState[queued], q.byState[parked]) {
-		if newest != nil && e.replaceable && compareEntries(e, newest) < 0 {
+		if newest != nil && e.replaceable && e.compare(newest) < 0 {
 			names = append(names, e.name)
 		}
 	}

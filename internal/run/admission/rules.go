@@ -2,6 +2,7 @@ package admission
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 
@@ -34,6 +35,13 @@ func (r Rules) LastEnd(key string) time.Time {
 	return r.Stored.KeysFinishedAt[key].Time
 }
 
+// sameSettings reports whether two sets of rules differ in nothing but Stored.
+func (r Rules) sameSettings(other Rules) bool {
+	r.Stored = v1alpha1.SOPStatus{}
+	other.Stored = v1alpha1.SOPStatus{}
+	return reflect.DeepEqual(r, other)
+}
+
 func (r Rules) oneAtATime() bool {
 	return r.Policy == v1alpha1.AdmitHold || r.Policy == v1alpha1.AdmitCoalesce || r.Policy == v1alpha1.AdmitReplace
 }
@@ -62,7 +70,7 @@ type Namespace struct {
 	Now time.Time
 	// MaxConcurrent is the total for all SOPs.
 	MaxConcurrent int
-	// Rules returns false for an SOP that does not exist.
+	// Rules returns false for an SOP that does not exist. Index.RulesChanged must be told of each change.
 	Rules func(sop string) (Rules, bool)
 }
 

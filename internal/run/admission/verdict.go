@@ -9,7 +9,7 @@ import (
 
 // verdict answers one run that needs a slot.
 func (r *round) verdict(e *entry) Verdict {
-	rules, exists := r.rulesFor(e)
+	rules, exists := e.rules()
 	if !exists || !r.complete() {
 		return Verdict{Phase: Undecided}
 	}
@@ -99,7 +99,7 @@ func (r *round) obstacle(e *entry, rules Rules) (verdict Verdict, blocked bool) 
 func (r *round) obstacleToStart(e *entry, rules Rules) (verdict Verdict, blocked bool) {
 	q := e.queue()
 	oldest := q.oldestInFlight()
-	cooldownStart, cooldownEnd := q.cooldown(rules)
+	cooldownStart, cooldownEnd := q.cooldown()
 	arrivedInCooldown := !e.queuedAt.Before(cooldownStart) && e.queuedAt.Before(cooldownEnd)
 	// A run that is leaving takes nothing over.
 	canCoalesce := oldest != nil && !oldest.leaving && e.exchangeable
@@ -112,7 +112,7 @@ func (r *round) obstacleToStart(e *entry, rules Rules) (verdict Verdict, blocked
 		return wait(v1alpha1.ReasonSuspended, "the SOP is suspended"), true
 	case r.ns.Now.Before(cooldownEnd):
 		return wait(v1alpha1.ReasonCooldown, "the SOP is in its cooldown"), true
-	case rules.MaxParked > 0 && e.sop.parked+e.sop.starting >= rules.MaxParked:
+	case e.sop.atParkedLimit():
 		why := fmt.Sprintf("%d runs of the SOP wait for approval (maxPendingApprovals)", rules.MaxParked)
 		return noSlot(e, rules, v1alpha1.ReasonPendingApprovals, why), true
 	case rules.Policy == v1alpha1.AdmitCoalesce && canCoalesce:

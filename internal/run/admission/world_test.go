@@ -1,6 +1,8 @@
 package admission_test
 
 import (
+	"maps"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,6 +28,8 @@ type world struct {
 	total   int
 	now     time.Time
 	version int
+	// announced is the SOPs as the index was last told of them.
+	announced map[string]v1alpha1.SOPSpec
 	// runs are in the order of their arrival.
 	runs []*v1alpha1.SOPRun
 }
@@ -34,7 +38,18 @@ func newWorld(t failer, total int, sops map[string]v1alpha1.SOPSpec) *world {
 	return &world{t: t, index: admission.NewIndex(), sops: sops, total: total, now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)}
 }
 
+// namespace first tells the index of the SOPs that have changed, as the watch does.
 func (w *world) namespace() admission.Namespace {
+	for _, sops := range []map[string]v1alpha1.SOPSpec{w.sops, w.announced} {
+		for name := range sops {
+			_, exists := w.sops[name]
+			_, existed := w.announced[name]
+			if exists != existed || !reflect.DeepEqual(w.sops[name], w.announced[name]) {
+				w.index.RulesChanged(name)
+			}
+		}
+	}
+	w.announced = maps.Clone(w.sops)
 	return admission.Namespace{Now: w.now, MaxConcurrent: w.total, Rules: func(sop string) (admission.Rules, bool) {
 		spec, exists := w.sops[sop]
 		return admission.RulesOf(spec), exists
