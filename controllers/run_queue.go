@@ -2,6 +2,7 @@ package controllers
 
 import (
 	"context"
+	"runtime"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -15,10 +16,21 @@ import (
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
 	"github.com/sop-operator/sop-operator/internal/kube/trim"
 	"github.com/sop-operator/sop-operator/internal/operator/fairqueue"
+	"github.com/sop-operator/sop-operator/internal/run/admission"
+	"github.com/sop-operator/sop-operator/internal/spec/definition"
+	"github.com/sop-operator/sop-operator/internal/value/limits"
 )
 
-// runWorkers is well above the cores, since a reconcile mostly waits for its write.
-const runWorkers = 32
+const (
+	// namespaceWorkers is the most that one namespace may use. It is well
+	// above the cores, since a reconcile mostly waits for its write.
+	namespaceWorkers = 32
+	// runWorkers leaves as many for the other namespaces.
+	runWorkers = 2 * namespaceWorkers
+	// heavyBytes is the product of a run's largest value and its steps from
+	// which on one reconcile can keep a core busy for a tenth of a second.
+	heavyBytes = 4 << 20
+)
 
 func (r *runReconciler) setup(mgr ctrl.Manager) error {
 	return ctrl.NewControllerManagedBy(mgr).Named("run").
@@ -39,17 +51,41 @@ func (r *runReconciler) setup(mgr ctrl.Manager) error {
 		Complete(steady(r))
 }
 
-// fairQueue takes turns among namespaces, and within one among its SOPs.
 func (r *runReconciler) fairQueue(name string, limiter workqueue.TypedRateLimiter[ctrl.Request]) workQueue {
-	order := &fairqueue.Queue[ctrl.Request]{Path: func(req ctrl.Request) []string {
-		var run v1alpha1.SOPRun
-		// One that is gone has no SOP.
-		_ = r.Get(context.Background(), req.NamespacedName, &run, client.UnsafeDisableDeepCopy, trim.Accept)
-		return []string{req.Namespace, run.Spec.SOP}
-	}}
-	return workqueue.NewTypedRateLimitingQueueWithConfig(limiter, workqueue.TypedRateLimitingQueueConfig[ctrl.Request]{
-		DelayingQueue: workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[ctrl.Request]{
-			Name: name, Queue: workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[ctrl.Request]{Name: name, Queue: order}),
-		}),
-	})
+	return fairqueue.New(name, limiter, r.ownersOf)
+}
+
+// ownersOf has the namespaces take turns, within one its light and its heavy runs, and within those its SOPs.
+// The heavy runs of a namespace get half of the cores at most. That also paces their large writes.
+func (r *runReconciler) ownersOf(req ctrl.Request) []fairqueue.Owner {
+	ctx := context.Background()
+	run := &v1alpha1.SOPRun{}
+	// One that is gone is light, and has no SOP.
+	_ = r.Get(ctx, req.NamespacedName, run, client.UnsafeDisableDeepCopy, trim.Accept)
+	weight := fairqueue.Owner{Name: "light"}
+	if r.isHeavy(ctx, run) {
+		weight = fairqueue.Owner{Name: "heavy", Limit: max(runtime.GOMAXPROCS(0)/2, 1)}
+	}
+	return []fairqueue.Owner{{Name: req.Namespace, Limit: namespaceWorkers}, weight, {Name: run.Spec.SOP}}
+}
+
+// isHeavy reports whether a run has a large value, and many steps that may each go through it.
+func (r *runReconciler) isHeavy(ctx context.Context, run *v1alpha1.SOPRun) bool {
+	largest := admission.SizeOf(run)
+	for i := range run.Status.Steps {
+		if output := run.Status.Steps[i].Output; output != nil {
+			largest = max(largest, len(output.Raw))
+		}
+	}
+	if run.Status.Phase.Finished() || largest*limits.Steps < heavyBytes {
+		return false
+	}
+	spec := run.Status.Definition
+	if spec == nil {
+		sop := &v1alpha1.SOP{}
+		key := client.ObjectKey{Namespace: run.Namespace, Name: definition.Referent(run.Spec.SOP)}
+		_ = r.Get(ctx, key, sop, client.UnsafeDisableDeepCopy) // One that is gone has no steps.
+		spec = &sop.Spec
+	}
+	return largest*len(spec.Steps) >= heavyBytes
 }
