@@ -30,7 +30,7 @@ func (b *bench) console(ctx context.Context) error {
 	if err := cmp.Or(err, b.api.List(ctx, &list, client.InNamespace(floor))); err != nil {
 		return err
 	}
-	err = burst(ctx, b.many-len(list.Items), func(int) error { _, err := b.imitate(ctx, model); return err })
+	err = burst(ctx, b.many-len(list.Items), func(int) error { _, err := imitate(ctx, b.api, model); return err })
 	began := time.Now()
 	if err := cmp.Or(err, b.api.List(ctx, &list, client.InNamespace(floor))); err != nil {
 		return err

@@ -29,13 +29,19 @@ const served, beside, fanned, kept, floor = "served", "beside", "fanned", "kept"
 
 type bench struct {
 	*rig.Rig
-	api     client.WithWatch
-	manager *rig.Manager
-	argo    argo
+	api client.WithWatch
+	// schemaless writes runs to a CRD that has no schema.
+	schemaless client.Client
+	manager    *rig.Manager
+	argo       argo
 	// runs is the size of one burst, and many that of the large states.
 	runs, many, rounds int
 	// items is the length of the long list of a fan-out, and parallel how many of them are under way at once.
 	items, parallel int
+	// waiting is the most keys or SOPs that wait beside a small run, and heavy the number of heavy runs beside one.
+	waiting, heavy int
+	// profiles is the folder for CPU profiles, if any are wanted.
+	profiles string
 	// unloaded is the operator's share of the floor's speed, with nothing else in the cluster.
 	unloaded float64
 	// archived is the size of the large archive, and databases names the engines that it is measured on.
@@ -48,6 +54,9 @@ func main() {
 	b := &bench{}
 	flag.IntVar(&b.runs, "runs", 500, "the runs of one burst")
 	flag.IntVar(&b.many, "many", 10_000, "the parked runs, and the length of the long queue")
+	flag.IntVar(&b.waiting, "waiting", 10_000, "the most keys or SOPs that wait; a tenth and a hundredth are measured too")
+	flag.IntVar(&b.heavy, "heavy", 40, "the heavy runs beside a small one")
+	flag.StringVar(&b.profiles, "profiles", "", "a folder for CPU profiles of the manager and the API server")
 	flag.IntVar(&b.rounds, "rounds", 3, "how often the contenders take turns")
 	flag.IntVar(&b.items, "items", 1000, "the items of the large fan-out; the small one has a tenth")
 	flag.IntVar(&b.parallel, "parallel", 10, "the items that are under way at once")
@@ -71,6 +80,7 @@ func main() {
 		}{
 			{"idle", b.idle}, {"writes", b.writes}, {"votes", b.votes}, {"speed", b.speed}, {"handover", b.handover},
 			{"flood", b.flood}, {"huge", b.huge}, {"queue", b.queue}, {"parked", b.parked}, {"console", b.console},
+			{"heavy", b.besideHeavy}, {"keys", b.waitingKeys}, {"sops", b.waitingSOPs},
 			// These are last, since the worker and the archive's webhooks stay.
 			{"items", b.fanOut}, {"archive", b.archive}, {"intake", b.intake},
 			{"memory", b.memory},
@@ -94,7 +104,7 @@ func leaveTheNetwork() error {
 }
 
 func (b *bench) startManager(name string) (*rig.Manager, error) {
-	return b.StartManager(name, b.Kubeconfig(), "--watch-namespaces="+served+","+beside+","+fanned+","+kept)
+	return b.StartManager(name, b.Kubeconfig(), "--watch-namespaces="+served+","+beside+","+fanned+","+kept+","+manyKeys+","+manySOPs)
 }
 
 func (b *bench) setUp(ctx context.Context) (err error) {
@@ -105,6 +115,10 @@ func (b *bench) setUp(ctx context.Context) (err error) {
 	if err := b.Namespace(ctx, kept, "{maxFinishedRuns: 0}"); err != nil {
 		return err
 	}
+	err = errors.Join(b.Namespace(ctx, manyKeys, ""), b.Namespace(ctx, manySOPs, ""), b.installSchemaless(ctx))
+	if err != nil {
+		return err
+	}
 	if b.manager, err = b.startManager("manager"); err != nil {
 		return err
 	}
@@ -112,13 +126,15 @@ func (b *bench) setUp(ctx context.Context) (err error) {
 		return err
 	}
 	ten := tenSteps()
-	const pass = "1. **Pass**\n- capability: noop\n"
 	return errors.Join(
 		b.Define(ctx, served, "ten", "max_concurrent = 64", ten), b.Define(ctx, beside, "ten", "", ten),
 		b.Define(ctx, served, "gated", "max_concurrent = 64", "1. **Check**\n- kind: checkpoint\n"),
 		b.Define(ctx, served, "keyed", `concurrency_key = "{{trigger}}"`, pass),
 		b.Define(ctx, served, "held", `admission_policy = "hold"`, pass))
 }
+
+// pass is one step that does nothing.
+const pass = "1. **Pass**\n- capability: noop\n"
 
 func tenSteps() (steps string) {
 	for i := range 10 {

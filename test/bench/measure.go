@@ -15,9 +15,6 @@ import (
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/discovery"
-
-	"github.com/sop-operator/sop-operator/internal/dev/devcluster"
 )
 
 const (
@@ -57,11 +54,13 @@ type observer struct {
 }
 
 func path(resource, namespace string) string {
-	return fmt.Sprintf("/apis/%s/v1alpha1/namespaces/%s/%s", cmp.Or(map[string]string{"workflows": "argoproj.io"}[resource], "sop-operator.io"), namespace, resource)
+	otherGroups := map[string]string{"workflows": "argoproj.io", schemalessRuns: schemalessGroup}
+	group := cmp.Or(otherGroups[resource], "sop-operator.io")
+	return fmt.Sprintf("/apis/%s/v1alpha1/namespaces/%s/%s", group, namespace, resource)
 }
 
 func (b *bench) observe(ctx context.Context, resource, namespace string) (*observer, error) {
-	api := discovery.NewDiscoveryClientForConfigOrDie(b.Config(devcluster.Admin.Name)).RESTClient()
+	api := b.server()
 	var now metav1.PartialObjectMetadataList
 	text, err := api.Get().AbsPath(path(resource, namespace)).Param("limit", "1").DoRaw(ctx)
 	if err := cmp.Or(err, json.Unmarshal(text, &now)); err != nil {

@@ -6,18 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"syscall"
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
-	"github.com/sop-operator/sop-operator/internal/value/limits"
 	"github.com/sop-operator/sop-operator/test/rig"
 )
 
@@ -99,13 +96,10 @@ func (b *bench) flood(ctx context.Context) error {
 	return err
 }
 
-// huge keeps a run going that is at the limits: each of the most steps checks the largest payload against a contract.
+// huge keeps one heavy run going.
 func (b *bench) huge(ctx context.Context) error {
-	const item = `{"n":1},`
-	steps := strings.Repeat("1. **Pass** — "+strings.Repeat("word ", 60)+"\n- capability: noop\n- input: {type = 'array', items = {required = ['n']}}\n", limits.Steps)
-	payload := "[" + strings.Repeat(item, int(limits.Payload)/len(item)-2) + `{"n":1}]`
 	runs, err := b.observe(ctx, "sopruns", served)
-	if err := cmp.Or(err, b.Define(ctx, served, "huge", "", steps), b.sample(ctx, "a run alone, median")); err != nil {
+	if err := cmp.Or(err, b.Define(ctx, served, "huge", "", heavySteps()), b.sample(ctx, "a run alone, median")); err != nil {
 		return err
 	}
 	defer runs.stop()
@@ -114,10 +108,7 @@ func (b *bench) huge(ctx context.Context) error {
 	var others errgroup.Group
 	others.Go(func() (err error) {
 		for err == nil && !sampled.Load() {
-			run := &v1alpha1.SOPRun{
-				ObjectMeta: metav1.ObjectMeta{Namespace: served, GenerateName: "huge-"},
-				Spec:       v1alpha1.SOPRunSpec{SOP: "huge", Payload: &apiextensionsv1.JSON{Raw: []byte(payload)}},
-			}
+			run := heavyRun("huge")
 			began := time.Now()
 			if err = b.api.Create(ctx, run); err == nil {
 				err = runs.reaches(ctx, run.Name, completed)

@@ -13,7 +13,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
-	"github.com/sop-operator/sop-operator/internal/kube/apiclient"
 )
 
 const completed, paused = string(v1alpha1.RunCompleted), string(v1alpha1.RunPausedCheckpoint)
@@ -40,14 +39,14 @@ func (b *bench) one(ctx context.Context, runs *observer, namespace, sop, phase s
 }
 
 // imitate makes the two writes that have led to a run, on the floor.
-func (b *bench) imitate(ctx context.Context, model *v1alpha1.SOPRun) (*v1alpha1.SOPRun, error) {
+func imitate(ctx context.Context, api client.Client, model *v1alpha1.SOPRun) (*v1alpha1.SOPRun, error) {
 	model = model.DeepCopy()
 	run := &v1alpha1.SOPRun{ObjectMeta: metav1.ObjectMeta{Namespace: floor, GenerateName: "bare-", Labels: model.Labels, ManagedFields: model.ManagedFields}, Spec: model.Spec}
-	if err := b.api.Create(ctx, run); err != nil {
+	if err := api.Create(ctx, run); err != nil {
 		return nil, err
 	}
 	run.Status = model.Status
-	return run, b.api.Status().Update(ctx, run)
+	return run, api.Status().Update(ctx, run)
 }
 
 func (b *bench) idle(ctx context.Context) error {
@@ -113,7 +112,7 @@ func (b *bench) votes(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		twin, err := b.imitate(ctx, run)
+		twin, err := imitate(ctx, b.api, run)
 		asked := &v1alpha1.SOPApproval{ObjectMeta: metav1.ObjectMeta{Namespace: floor, Name: approval.Name}, Spec: *approval.Spec.DeepCopy()}
 		if err := cmp.Or(err, b.api.Create(ctx, asked)); err != nil {
 			return err
@@ -144,52 +143,6 @@ func (b *bench) votes(ctx context.Context) error {
 		row(name+", median", "%s", milliseconds(took))
 		return err
 	})
-}
-
-// race has the contenders take turns at a burst, and returns the median of the operator's share of the floor's speed.
-func (b *bench) race(ctx context.Context, rivals argo) (share float64, err error) {
-	runs, err := b.observe(ctx, "sopruns", served)
-	if err != nil {
-		return 0, err
-	}
-	model, err := b.one(ctx, runs, served, "ten", completed)
-	runs.stop()
-	var shares []float64
-	rates, names := map[string][]float64{}, []string(nil)
-	note := func(name string, rate float64, failure error) float64 {
-		if err = errors.Join(err, failure); rates[name] == nil {
-			names = append(names, name)
-		}
-		rates[name] = append(rates[name], rate)
-		return rate
-	}
-	for round := 0; round < b.rounds && err == nil; round++ {
-		bare, errBare := b.rate(ctx, "sopruns", floor, completed, b.runs, func(int) error { _, err := b.imitate(ctx, model); return err })
-		lean := model.DeepCopy()
-		lean.ManagedFields = apiclient.Untracked()
-		untracked, errLean := b.rate(ctx, "sopruns", floor, completed, b.runs, func(int) error { _, err := b.imitate(ctx, lean); return err })
-		_, before := usage(b.manager.PID())
-		ours, errOurs := b.rate(ctx, "sopruns", served, completed, b.runs, b.starter(ctx, "ten"))
-		_, after := usage(b.manager.PID())
-		shares = append(shares, ours/note("the floor, runs a second", bare, errBare))
-		note("the floor without managedFields, as ours are", untracked, errLean)
-		note("the operator, runs a second", ours, errOurs)
-		note("the manager's CPU for each run, in ms", (after-before).Seconds()*1000/float64(b.runs), nil)
-		failure := rivals.each(ctx, b, func(name string, _ int) error {
-			rate, err := rivals.burst(ctx, b, name)
-			note(name+", runs a second", rate, nil)
-			return err
-		})
-		err = errors.Join(err, failure)
-	}
-	if err != nil {
-		return 0, err
-	}
-	for _, name := range names {
-		row(name, "%.1f of %.1f", median(rates[name]), rates[name])
-	}
-	row("the operator's share of the floor", "%.0f%%", 100*median(shares))
-	return median(shares), nil
 }
 
 func (b *bench) speed(ctx context.Context) (err error) {
