@@ -4,6 +4,10 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
 	"github.com/sop-operator/sop-operator/test/must"
@@ -27,5 +31,20 @@ func TestAMalformedObjectStopsNoList(t *testing.T) {
 	must.Equal(t, fmt.Sprint(code, strings.Contains(output, "created")), "0 true")
 	testenv.Manager.WhileDown(t, func() {})
 	ns.AwaitPhase("odd", v1alpha1.RunCompleted)
+	ns.AwaitPhase(ns.Start("job", ""), v1alpha1.RunCompleted)
+}
+
+// The large parts of a run's status have no schema, and whoever may restore a run writes them.
+func TestAMalformedStatusStopsNoList(t *testing.T) {
+	ns := testenv.NewNamespace(t)
+	ns.Define("job", "", testenv.NoopStep)
+	run := &v1alpha1.SOPRun{Spec: v1alpha1.SOPRunSpec{SOP: "job", QueuedAt: v1alpha1.NewTimestamp(time.Now())}}
+	ns.CreateNamed(run, "odd")
+	ns.AwaitReason(run.Name, v1alpha1.RunDropped, v1alpha1.ReasonRestored)
+
+	status := `{"status": {"phase": "Completed", "steps": "none", "gates": [7], "definition": {"steps": {}}}}`
+	must.Succeed(t, ns.Status().Patch(t.Context(), run, client.RawPatch(types.MergePatchType, []byte(status))))
+	testenv.Manager.WhileDown(t, func() {})
+	ns.AwaitPhase(run.Name, v1alpha1.RunCompleted)
 	ns.AwaitPhase(ns.Start("job", ""), v1alpha1.RunCompleted)
 }
