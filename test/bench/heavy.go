@@ -60,7 +60,7 @@ func (b *bench) besideHeavy(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := burst(ctx, b.heavy, func(int) error { return b.api.Create(ctx, heavyRun(sop)) }); err != nil {
+	if err := b.releaseHeavy(ctx, heavy, sop); err != nil {
 		return err
 	}
 	var crowded []time.Duration
@@ -83,8 +83,25 @@ func (b *bench) besideHeavy(ctx context.Context) error {
 	if ended() == b.heavy {
 		return errors.New("the heavy runs ended before the samples did; ask for more with -heavy")
 	}
-	err = b.api.DeleteAllOf(ctx, &v1alpha1.SOPRun{}, client.InNamespace(served), client.MatchingLabels{v1alpha1.LabelSOP: sop})
+	ofSOP := client.MatchingLabels{v1alpha1.LabelSOP: sop}
+	err = b.api.DeleteAllOf(ctx, &v1alpha1.SOPRun{}, client.InNamespace(served), ofSOP)
 	return cmp.Or(err, b.awaitRest(ctx))
+}
+
+// releaseHeavy queues the heavy runs, and lets them all go at once.
+func (b *bench) releaseHeavy(ctx context.Context, runs *observer, sop string) error {
+	if err := b.suspend(ctx, sop, true); err != nil {
+		return err
+	}
+	for range b.heavy {
+		if err := b.api.Create(ctx, heavyRun(sop)); err != nil {
+			return err
+		}
+	}
+	if err := runs.count(ctx, string(v1alpha1.RunQueued), b.heavy); err != nil {
+		return err
+	}
+	return b.suspend(ctx, sop, false)
 }
 
 // timeSmallRuns times at least 41 runs of one step, and goes on until it has enough.
