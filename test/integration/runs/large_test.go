@@ -157,7 +157,8 @@ func TestTheStatusOfALargeClosedApprovalIsMended(t *testing.T) {
 	open := ns.AwaitGate(name)
 	ns.Approve(name)
 	closed := ns.AwaitApproval(open.Name, v1alpha1.ApprovalApproved)
-	ns.As(devcluster.Manager.Name).PatchStatus(closed, `"phase":"Denied"`)
+	closed.Status.Phase = v1alpha1.ApprovalDenied
+	must.Succeed(t, ns.As(devcluster.Manager.Name).Status().Update(t.Context(), closed))
 	mended := ns.AwaitApproval(open.Name, v1alpha1.ApprovalApproved)
 	must.Equal(t, jsonvalue.Same(mended.Spec.Presentation, open.Spec.Presentation), true)
 	must.Contain(t, jsonvalue.Compact(mended.Status.Conditions), "approved by")
