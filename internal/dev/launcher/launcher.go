@@ -73,7 +73,14 @@ func Start(ctx context.Context, admin *rest.Config, options Options) (stop func(
 	}
 	l := &launcher{Options: options, Client: mgr.GetClient(), live: mgr.GetAPIReader(), server: admin, ports: ports{addresses: map[string]string{}}}
 	node := &node{launcher: l, pods: map[client.ObjectKey]*sandbox{}}
-	if err := errors.Join(node.setup(mgr), jobs{l}.setup(mgr), deployments{l}.setup(mgr), collector{l}.setup(mgr), node.serveLogs(ctx, mgr)); err != nil {
+	err = errors.Join(
+		node.setup(ctx, mgr),
+		jobs{l}.setup(mgr),
+		deployments{l}.setup(mgr),
+		l.setupCollectors(ctx, mgr),
+		node.serveLogs(ctx, mgr),
+	)
+	if err != nil {
 		return nil, err
 	}
 	running, cancel := context.WithCancel(context.WithoutCancel(ctx))

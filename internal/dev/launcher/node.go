@@ -13,7 +13,6 @@ import (
 	"k8s.io/utils/ptr"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
 )
 
 const (
@@ -31,21 +30,19 @@ type node struct {
 	pods map[client.ObjectKey]*sandbox
 }
 
-func (n *node) setup(mgr ctrl.Manager) error {
-	unfinished := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) (requests []ctrl.Request) {
-		var pods corev1.PodList
-		if err := n.List(ctx, &pods, client.InNamespace(object.GetNamespace()), client.UnsafeDisableDeepCopy); err != nil {
-			n.Log.Error(err, "Listing Pods")
-		}
-		for _, pod := range pods.Items {
-			if !hasEnded(&pod) {
-				requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(&pod)})
-			}
-		}
-		return requests
-	})
-	return ctrl.NewControllerManagedBy(mgr).Named("launcher-node").For(&corev1.Pod{}).
-		Watches(&corev1.Secret{}, unfinished).Watches(&corev1.PersistentVolumeClaim{}, unfinished).Complete(n)
+func (n *node) setup(ctx context.Context, mgr ctrl.Manager) error {
+	err := errors.Join(
+		mgr.GetFieldIndexer().IndexField(ctx, &corev1.Pod{}, secretIndex, secretsOf),
+		mgr.GetFieldIndexer().IndexField(ctx, &corev1.Pod{}, claimIndex, claimsOf),
+	)
+	if err != nil {
+		return err
+	}
+	return ctrl.NewControllerManagedBy(mgr).Named("launcher-node").
+		For(&corev1.Pod{}).
+		Watches(&corev1.Secret{}, n.podsBy(secretIndex)).
+		Watches(&corev1.PersistentVolumeClaim{}, n.podsBy(claimIndex)).
+		Complete(n)
 }
 
 func (n *node) podDir(key client.ObjectKey) string {
@@ -74,7 +71,7 @@ func (n *node) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, er
 	switch {
 	case pod.UID == "":
 		return ctrl.Result{}, os.RemoveAll(n.podDir(req.NamespacedName))
-	case pod.Spec.NodeName != nodeName:
+	case pod.Spec.NodeName != nodeName || IsLost(pod):
 	case pod.DeletionTimestamp != nil && s.running():
 		s.stop(time.Duration(ptr.Deref(pod.DeletionGracePeriodSeconds, 0)) * time.Second)
 		return ctrl.Result{RequeueAfter: exitPoll}, nil

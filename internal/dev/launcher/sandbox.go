@@ -157,7 +157,8 @@ func (s *sandbox) publish(status corev1.PodStatus) {
 		ctx, cancel := context.WithTimeout(context.Background(), tryTimeout)
 		defer cancel()
 		pod := &corev1.Pod{}
-		if err := s.live.Get(ctx, client.ObjectKeyFromObject(s.pod), pod); err != nil || pod.UID != s.pod.UID || hasEnded(pod) {
+		err := s.live.Get(ctx, client.ObjectKeyFromObject(s.pod), pod)
+		if err != nil || pod.UID != s.pod.UID || hasEnded(pod) || IsLost(pod) {
 			return struct{}{}, client.IgnoreNotFound(err)
 		}
 		status.QOSClass, status.StartTime = pod.Status.QOSClass, &pod.CreationTimestamp
