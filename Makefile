@@ -65,7 +65,7 @@ static:
 	$(STATIC) ./cmd/sop-operator ./test/chaos ./test/bench
 
 chaos: control-plane static ## Send runs while everything around them breaks, and check the promises. ARGS are its flags.
-	@hack/services.sh mosquitto initdb
+	@hack/services.sh mosquitto rabbitmq-server initdb
 	bin/static/chaos $(ARGS)
 
 bench: control-plane static ## Measure the operator against a bare client, and Argo Workflows if ARGS name it.

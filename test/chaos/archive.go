@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -33,13 +34,18 @@ func (h *havoc) startArchive(ctx context.Context, initdb string) (err error) {
 	return h.AwaitArchive(ctx)
 }
 
-// awaitExport returns the archive's statements once it has caught up with the runs, or when it should have long ago.
+// awaitExport returns the archive's statements once it has caught up with the runs, or has long stopped to grow.
 func (h *havoc) awaitExport(ctx context.Context, happened checker.Record) ([]checker.Statement, error) {
 	var err error
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline) && ctx.Err() == nil; time.Sleep(time.Second) {
+	most := 0
+	for grew := time.Now(); time.Since(grew) < patience && ctx.Err() == nil; time.Sleep(time.Second) {
 		happened.Archived, err = h.export(ctx)
 		if err == nil && checker.ArchivedOnce(happened) == nil {
 			break
+		}
+		if len(happened.Archived) > most {
+			most = len(happened.Archived)
+			grew = time.Now()
 		}
 	}
 	return happened.Archived, cmp.Or(err, ctx.Err())
@@ -56,6 +62,9 @@ func (h *havoc) export(ctx context.Context) ([]checker.Statement, error) {
 	var keys evidence.Keys
 	if err := cmp.Or(errExport, errKeys, keys.Add([]byte(public))); err != nil {
 		return nil, fmt.Errorf("exporting the archive: %w", err)
+	}
+	if err := os.WriteFile(filepath.Join(h.Dir, "export.jsonl"), []byte(export), 0o600); err != nil {
+		return nil, err
 	}
 	verdict, err := evidence.Verify(ctx, strings.NewReader(export), &keys, func(evidence.Claim) {})
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -12,7 +13,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/sop-operator/sop-operator/api/v1alpha1"
 	"github.com/sop-operator/sop-operator/internal/dev/devcluster"
+	"github.com/sop-operator/sop-operator/internal/dev/launcher"
 	"github.com/sop-operator/sop-operator/internal/kube/podspec"
 	"github.com/sop-operator/sop-operator/internal/operator/leader"
 	"github.com/sop-operator/sop-operator/internal/spec/adapterplan"
@@ -20,11 +23,24 @@ import (
 	"github.com/sop-operator/sop-operator/test/rig"
 )
 
-const patience = 2 * time.Minute
+// patience is how long to wait for any progress. After a restart, all runs of a long test are listed first.
+const patience = 4 * time.Minute
+
+// await asks at a slow pace, since most questions are requests to the processes under test.
+func await(ctx context.Context, what string, done func() bool) error {
+	return rig.Until(ctx, patience, what, func() bool {
+		if done() {
+			return true
+		}
+		time.Sleep(100 * time.Millisecond)
+		return false
+	})
+}
 
 // havoc has two managers, each behind a proxy of its own, and an archive.
 type havoc struct {
 	*rig.Rig
+	load     *load
 	managers [2]*rig.Manager
 	proxies  [2]*proxy
 	archive  *devcluster.Process
@@ -48,6 +64,8 @@ func (h *havoc) start(ctx context.Context, seed uint64) (err error) {
 type fault struct {
 	name   string
 	strike func(context.Context) error
+	// needs names the SOP of which a run must be under way, if there is one.
+	needs string
 }
 
 // target finds a process that this program has started. It is 0 while there is none.
@@ -61,21 +79,28 @@ func adapter(key adapterplan.Key) client.MatchingLabels {
 	return client.MatchingLabels{podspec.LabelAdapter: key.Name()}
 }
 
-func podsOf(ctx context.Context, r *rig.Rig, labels client.MatchingLabels) (running []corev1.Pod) {
+// podsOf returns the Pods that have a process.
+func podsOf(ctx context.Context, r *rig.Rig, labels client.MatchingLabels) []corev1.Pod {
 	var pods corev1.PodList
-	_ = r.Client.List(ctx, &pods, client.InNamespace(namespace), labels) // It is asked again.
-	for _, pod := range pods.Items {
-		if statuses := pod.Status.ContainerStatuses; len(statuses) > 0 && statuses[0].State.Running != nil {
-			running = append(running, pod)
-		}
+	running := client.MatchingFields{"status.phase": string(corev1.PodRunning)}
+	_ = r.Client.List(ctx, &pods, client.InNamespace(namespace), labels, running) // It is asked again.
+	return slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return processOf(&pod) == 0 })
+}
+
+// processOf returns the id of a Pod's first process. It is 0 if there is none, or if the Pod's node is lost.
+func processOf(pod *corev1.Pod) int {
+	statuses := pod.Status.ContainerStatuses
+	if len(statuses) == 0 || statuses[0].State.Running == nil || launcher.IsLost(pod) {
+		return 0
 	}
-	return running
+	pid, _ := strconv.Atoi(strings.TrimPrefix(statuses[0].ContainerID, "process://")) // The launcher has written it.
+	return pid
 }
 
 func (h *havoc) pod(labels client.MatchingLabels) target {
 	return func(ctx context.Context) (pid int) {
 		for _, pod := range podsOf(ctx, h.Rig, labels) {
-			pid, _ = strconv.Atoi(strings.TrimPrefix(pod.Status.ContainerStatuses[0].ContainerID, "process://"))
+			pid = processOf(&pod)
 		}
 		return pid
 	}
@@ -102,8 +127,12 @@ func (h *havoc) leader(context.Context) int {
 func signal(find target, sent syscall.Signal, pause time.Duration) func(context.Context) error {
 	return func(ctx context.Context) error {
 		var pid int
-		err := rig.Until(ctx, patience, "the process", func() bool { pid = find(ctx); return pid > 0 && syscall.Kill(pid, sent) == nil })
-		if time.Sleep(pause); err == nil && sent == syscall.SIGSTOP {
+		err := await(ctx, "the process", func() bool {
+			pid = find(ctx)
+			return pid > 0 && syscall.Kill(pid, sent) == nil
+		})
+		time.Sleep(pause)
+		if err == nil && sent == syscall.SIGSTOP {
 			_ = syscall.Kill(pid, syscall.SIGCONT) // A step's Pod may have been stopped for good meanwhile.
 		}
 		return err
@@ -125,7 +154,7 @@ func (h *havoc) during(m mischief) func(context.Context) error {
 func (h *havoc) blindly(followerLags bool, sent syscall.Signal, pause time.Duration) func(context.Context) error {
 	return func(ctx context.Context) error {
 		var i int
-		if err := rig.Until(ctx, patience, "a leader", func() bool { i = h.leading(); return i >= 0 }); err != nil {
+		if err := await(ctx, "a leader", func() bool { i = h.leading(); return i >= 0 }); err != nil {
 			return err
 		}
 		lagging := h.proxies[i]
@@ -140,39 +169,67 @@ func (h *havoc) blindly(followerLags bool, sent syscall.Signal, pause time.Durat
 	}
 }
 
-// schedule returns every fault once for each round, in an order of the round's own.
-func (h *havoc) schedule(random *rand.Rand, rounds int, withBroker bool) (faults []fault) {
-	const moment = 2 * time.Second
-	deck := []fault{
-		{"stop the leader, with the follower's watches behind", h.blindly(true, syscall.SIGTERM, 0)},
-		{"pause the leader past its lease, and wake it with its watches behind", h.blindly(false, syscall.SIGSTOP, leader.Duration+4*time.Second)},
-		{"delay watches", h.during(mischief{holdsWatches: true})},
-		{"lose replies to writes", h.during(mischief{losesReplies: 0.3})},
-		{"answer 409, 429 and 500", h.during(mischief{refuses: 0.3})},
-	}
-	type victim struct {
-		name string
-		find target
-	}
+// victim is a process that is killed and paused.
+type victim struct {
+	name string
+	find target
+	// needs is as in a fault.
+	needs string
+}
+
+func (h *havoc) victims() []victim {
+	ownPod := client.MatchingLabels{v1alpha1.LabelSOP: "command"}
 	victims := []victim{
-		{"the leader", h.leader}, {"the worker", h.pod(component(podspec.Worker))}, {"a step", h.pod(component(podspec.Step))},
-		{"the webhook adapter", h.pod(adapter(adapterplan.Webhook))},
-		{"the API server", func(context.Context) int { return h.Server.PID() }}, {"etcd", func(context.Context) int { return h.Etcd.PID() }},
-		{"the archive", func(context.Context) int { return h.archive.PID() }},
+		{name: "the leader", find: h.leader},
+		{name: "the worker", find: h.pod(component(podspec.Worker))},
+		{name: "a step", find: h.pod(ownPod), needs: "command"},
+		{name: "a waiting Pod", find: h.waitingPod},
+		{name: "a kept Pod", find: h.keptPod, needs: "row"},
+		{name: "the webhook adapter", find: h.pod(adapter(adapterplan.Webhook))},
+		{name: "the API server", find: func(context.Context) int { return h.Server.PID() }},
+		{name: "etcd", find: func(context.Context) int { return h.Etcd.PID() }},
+		{name: "the archive", find: func(context.Context) int { return h.archive.PID() }},
+	}
+	for via := range ways {
+		if b, exists := h.load.brokers[via]; exists {
+			victims = append(victims, victim{name: "the " + b.protocol + " adapter", find: h.pod(adapter(b.key))})
+		}
+	}
+	return victims
+}
+
+// schedule returns every fault once for each round, in an order of the round's own.
+func (h *havoc) schedule(random *rand.Rand, rounds int) (faults []fault) {
+	const moment = 2 * time.Second
+	round := []fault{
+		{name: "stop the leader, with the follower's watches behind", strike: h.blindly(true, syscall.SIGTERM, 0)},
+		{
+			name:   "pause the leader past its lease, and wake it with its watches behind",
+			strike: h.blindly(false, syscall.SIGSTOP, leader.Duration+4*time.Second),
+		},
+		{name: "delay watches", strike: h.during(mischief{holdsWatches: true})},
+		{name: "lose replies to writes", strike: h.during(mischief{losesReplies: 0.3})},
+		{name: "answer 409, 429 and 500", strike: h.during(mischief{refuses: 0.3})},
+		{name: "change the configuration of a pool", strike: h.reconfigure, needs: "row"},
 	}
 	if h.postgres != nil {
 		database := func(context.Context) int { return h.postgres.PID() }
-		deck = append(deck, fault{"kill the archive's database", signal(database, syscall.SIGKILL, moment)})
+		kill := signal(database, syscall.SIGKILL, moment)
+		round = append(round, fault{name: "kill the archive's database", strike: kill})
 	}
-	if withBroker {
-		victims = append(victims, victim{"the MQTT adapter", h.pod(adapter(brokerKey))})
+	for _, v := range h.victims() {
+		round = append(round,
+			fault{name: "kill " + v.name, strike: signal(v.find, syscall.SIGKILL, moment), needs: v.needs},
+			fault{name: "pause " + v.name, strike: signal(v.find, syscall.SIGSTOP, moment), needs: v.needs},
+		)
 	}
-	for _, victim := range victims {
-		deck = append(deck, fault{"kill " + victim.name, signal(victim.find, syscall.SIGKILL, moment)}, fault{"pause " + victim.name, signal(victim.find, syscall.SIGSTOP, moment)})
+	for _, loss := range nodeLosses {
+		strike := func(ctx context.Context) error { return h.load.loseNode(ctx, loss) }
+		round = append(round, fault{name: loss.name, strike: strike})
 	}
 	for range rounds {
-		random.Shuffle(len(deck), func(i, j int) { deck[i], deck[j] = deck[j], deck[i] })
-		faults = append(faults, deck...)
+		random.Shuffle(len(round), func(i, j int) { round[i], round[j] = round[j], round[i] })
+		faults = append(faults, round...)
 	}
 	return faults
 }

@@ -1,4 +1,4 @@
-// Command chaos sends mixed runs at two managers while it breaks everything around them, and then has the checker judge.
+// Command chaos sends runs to two managers while it breaks everything around them, and then has the checker judge.
 package main
 
 import (
@@ -7,87 +7,109 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"strings"
-	"sync"
 	"time"
 
-	"github.com/sop-operator/sop-operator/test/chaos/checker"
 	"github.com/sop-operator/sop-operator/test/rig"
 )
 
 const namespace = "chaos"
 
-func main() {
-	runs := flag.Int("runs", 3000, "how many triggers to send, at least")
-	rounds := flag.Int("rounds", 4, "how often to go through all faults")
-	seed := flag.Uint64("seed", 1, "decides the runs and the order of the faults")
-	program := flag.String("program", "bin/static/sop-operator", "the operator")
-	mosquitto := flag.String("mosquitto", "bin/services/mosquitto", "the MQTT broker; without it, no trigger comes by MQTT")
-	initdb := flag.String("initdb", "bin/services/initdb", "PostgreSQL's initdb; without it, the archive has SQLite")
-	flag.Parse()
-	rig.Main(*program, users, func(ctx context.Context, r *rig.Rig) error {
-		ctx, stop := context.WithCancel(ctx)
-		defer stop()
-		h := &havoc{Rig: r}
-		broker, err := startBroker(ctx, r, *mosquitto)
-		if err != nil {
-			return err
-		}
-		l := &load{Rig: r, history: follow(ctx, r.Dir), broker: broker}
-		if err := h.start(ctx, *seed); err != nil {
-			return err
-		}
-		if err := h.startArchive(ctx, *initdb); err != nil {
-			return err
-		}
-		if err := l.setUp(ctx); err != nil {
-			return err
-		}
-		// Each fault strikes with its own share of the runs on their way.
-		random := rand.New(rand.NewPCG(*seed, 0))
-		faults := h.schedule(random, *rounds, broker != nil)
-		share := (*runs + len(faults) - 1) / len(faults)
-		triggers := plan(random, share*len(faults), share)
-		var senders sync.WaitGroup
-		for i, f := range faults {
-			fmt.Printf("%s  %s\n", time.Now().Format(time.TimeOnly), f.name)
-			for j, t := range triggers[i*share : (i+1)*share] {
-				senders.Go(func() { time.Sleep(time.Duration(j) * 30 * time.Millisecond); l.send(ctx, t) })
-			}
-			// A step is short, and must be looked for from before its start.
-			if !strings.HasSuffix(f.name, "a step") {
-				time.Sleep(500 * time.Millisecond)
-			}
-			if err := f.strike(ctx); err != nil {
-				return fmt.Errorf("%s: %w", f.name, err)
-			}
-		}
-		record := l.settle(ctx, &senders)
-		record.Archived, err = h.awaitExport(ctx, record)
-		return errors.Join(err, judge(record))
-	})
+type options struct {
+	runs, rounds                int
+	limit                       time.Duration
+	light                       float64
+	seed                        uint64
+	mosquitto, rabbitmq, initdb string
 }
 
-// judge also breaks each property in a copy of the record, since a check that cannot fail shows nothing.
-func judge(record checker.Record) (err error) {
-	phases := map[string]int{}
-	for _, run := range record.Final() {
-		phases[run.Status.Phase]++
+func main() {
+	var o options
+	flag.IntVar(&o.runs, "runs", 3000, "how many triggers to send, at least")
+	flag.IntVar(&o.rounds, "rounds", 4, "how often to go through all faults")
+	flag.Float64Var(&o.light, "light", 0, "the share of the triggers whose runs only queue and wait, from 0 to 1")
+	flag.DurationVar(&o.limit, "limit", 0, "the time after which to leave out the remaining triggers and faults")
+	flag.Uint64Var(&o.seed, "seed", 1, "decides the runs and the order of the faults")
+	program := flag.String("program", "bin/static/sop-operator", "the operator")
+	flag.StringVar(&o.mosquitto, "mosquitto", "bin/services/mosquitto", "the MQTT broker, if there is one")
+	flag.StringVar(&o.rabbitmq, "rabbitmq", "bin/services/rabbitmq-server", "the AMQP broker, if there is one")
+	flag.StringVar(&o.initdb, "initdb", "bin/services/initdb", "PostgreSQL's initdb; without it, SQLite is used")
+	flag.Parse()
+	rig.Main(*program, users, o.run)
+}
+
+func (o options) run(ctx context.Context, r *rig.Rig) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	brokers, err := startBrokers(ctx, r, o)
+	if err != nil {
+		return err
 	}
-	fmt.Printf("\n%d triggers, %d writes, %d acts; the runs are %v\n", len(record.Accepted), len(record.History), len(record.Acts), phases)
-	fmt.Println(record.Repetitions())
-	fmt.Printf("%d statements in the archive\n", len(record.Archived))
-	for _, p := range checker.Properties {
-		spoiled := record.Clone()
-		p.Break(&spoiled)
-		switch failure := p.Check(record); {
-		case failure != nil:
-			err = errors.Join(err, fmt.Errorf("it is not so that %s: %.2000s", p.Name, failure.Error()))
-		case p.Check(spoiled) == nil:
-			err = errors.Join(err, fmt.Errorf("the check that %s passes a broken record", p.Name))
-		default:
-			fmt.Println("ok ", p.Name)
-		}
+	history, err := follow(ctx, r.Dir, stop)
+	if err != nil {
+		return err
+	}
+	l := newLoad(r, history, brokers)
+	h := &havoc{Rig: r, load: l}
+	if err := h.start(ctx, o.seed); err != nil {
+		return err
+	}
+	if err := h.startArchive(ctx, o.initdb); err != nil {
+		return err
+	}
+	if err := l.setUp(ctx); err != nil {
+		return err
+	}
+	go sweepJobs(ctx, r)
+	go history.compact(ctx)
+
+	// Even if the faults cannot be finished, the checker may tell why.
+	errFaults := o.strikeAll(ctx, h)
+	record := l.settle(ctx)
+	if ctx.Err() != nil {
+		return errors.Join(errFaults, context.Cause(ctx))
+	}
+	say("the runs have settled")
+	record.Archived, err = h.awaitExport(ctx, record)
+	say("the archive is exported")
+	err = errors.Join(errFaults, err, judge(record))
+	if err != nil {
+		err = errors.Join(err, keep(record, r.Dir))
 	}
 	return err
+}
+
+// strikeAll has each fault strike with its own share of the triggers on their way.
+func (o options) strikeAll(ctx context.Context, h *havoc) error {
+	random := rand.New(rand.NewPCG(o.seed, 0))
+	faults := h.schedule(random, o.rounds)
+	share := (o.runs + len(faults) - 1) / len(faults)
+	triggers := &planner{random: random, light: o.light}
+	began := time.Now()
+	for i, f := range faults {
+		if o.limit > 0 && time.Since(began) > o.limit {
+			say("the time is up; %d faults and their %d triggers are left out", len(faults)-i, (len(faults)-i)*share)
+			return nil
+		}
+		done := h.load.done.Load()
+		rate := float64(done) / time.Since(began).Seconds()
+		say("%d of %d done, %.1f a second; fault %d of %d: %s", done, share*len(faults), rate, i+1, len(faults), f.name)
+
+		batch := triggers.next(share, f.needs)
+		sent := make(chan error, 1)
+		go func() { sent <- h.load.sendAll(ctx, batch) }()
+		// A step is short, and must be looked for from before its start.
+		if f.needs == "" {
+			time.Sleep(500 * time.Millisecond)
+		}
+		errStrike := f.strike(ctx)
+		if err := errors.Join(errStrike, <-sent); err != nil {
+			return fmt.Errorf("%s: %w", f.name, err)
+		}
+	}
+	return nil
+}
+
+// say prints a line of progress.
+func say(format string, args ...any) {
+	fmt.Printf("%s  %s\n", time.Now().Format(time.TimeOnly), fmt.Sprintf(format, args...))
 }

@@ -3,9 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
-	"math/rand/v2"
 	"sync"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -20,7 +18,7 @@ const (
 
 	request     = "- capability: http.request\n- with: {method = 'POST', url = 'SITE', body = '" + runTrace + "'}\n"
 	itemRequest = "- capability: http.request\n- with: {method = 'POST', url = 'SITE', body = '" + itemTrace + "'}\n"
-	itemCommand = "- capability: shell.exec\n- with: {command = 'echo " + itemTrace + " >>ACTS; sleep 0.3'}\n"
+	itemCommand = "- capability: shell.exec\n- with: {command = 'echo " + itemTrace + probed + "sleep 0.3'}\n"
 
 	retried   = "- retry: 1\n- backoff: 200ms\n"
 	fannedOut = "- for_each: trigger.items\n- parallel: 2\n- max_failures: 1\n"
@@ -38,7 +36,7 @@ const repeatedStep = 2
 
 var fanOutRules = checker.FanOut{Parallel: 2, Retries: 1}
 
-// repeatingProcedures have no weight: their triggers come from repeatingTrigger.
+// repeatingProcedures have no weight: their triggers are the repeatingCases.
 var repeatingProcedures = []procedure{
 	{
 		name:   "fleet",
@@ -50,7 +48,7 @@ var repeatingProcedures = []procedure{
 		name:   "scripts",
 		header: repeatingHeader,
 		steps:  []string{request + retried, itemCommand + fannedOut + retried},
-		Rules:  checker.Rules{Limit: 3, Acting: []int{1}, FanOut: fanOutRules},
+		Rules:  checker.Rules{Limit: 3, Acting: []int{1}, FanOut: fanOutRules, Trust: map[int]string{2: "default"}},
 	},
 	{
 		name:   "polled",
@@ -72,25 +70,12 @@ var repeatingCases = []trigger{
 	// It completes with a failed item.
 	{sop: "fleet", items: []string{"a", flaky, broken, "b"}, resumers: 1},
 	{sop: "scripts", items: []string{"a", "b", "c"}, resumers: 1},
-	{sop: "fleet", items: []string{"a", "b", flaky, "c", "d"}, resumers: 2, cancel: true},
+	{sop: "fleet", items: []string{"a", "b", flaky, "c", "d"}, resumers: 2, cancel: true, cancelFrom: repeatedStep},
 }
 
-// repeatingTrigger returns the nth trigger that fans out or polls.
-func repeatingTrigger(random *rand.Rand, n int, id string) trigger {
-	t := repeatingCases[n%len(repeatingCases)]
-	t.id = id
-	t.via = way(random.IntN(int(ways)))
-	t.cancelFrom = repeatedStep
-	return t
-}
-
-// resume waits for the end of a trigger's run. If work is left, it has all of the resumers ask at the same moment.
+// resume has all of the resumers ask at the same moment, if a trigger's run has ended with work left.
 func (l *load) resume(ctx context.Context, t trigger) {
 	old, _ := l.history.run(t.id)
-	for !old.Ended() && ctx.Err() == nil {
-		time.Sleep(300 * time.Millisecond)
-		old, _ = l.history.run(t.id)
-	}
 	if !old.HasFailure() && old.Status.Phase != string(v1alpha1.RunCancelled) {
 		return
 	}
@@ -106,7 +91,5 @@ func (l *load) resume(ctx context.Context, t trigger) {
 		})
 	}
 	resumers.Wait()
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	l.record.AskedToResume = append(l.record.AskedToResume, old.Metadata.Name)
+	l.note(func(record *checker.Record) { record.AskedToResume = append(record.AskedToResume, old.Metadata.Name) })
 }

@@ -3,8 +3,6 @@ package rig
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 
@@ -15,14 +13,13 @@ import (
 
 // StartPostgres starts a server that lives as long as the rig. It returns nil if there is no such initdb.
 func (r *Rig) StartPostgres(ctx context.Context, initdb string) (*postgres.Server, error) {
-	path, err := filepath.EvalSymlinks(initdb)
-	if errors.Is(err, os.ErrNotExist) {
-		fmt.Println("Skipping PostgreSQL:", err)
-		return nil, nil
+	path, err := FindService("PostgreSQL", initdb)
+	if path == "" {
+		return nil, err
 	}
-	bin, errPath := filepath.Abs(filepath.Dir(path))
-	log, errLog := os.Create(filepath.Join(r.Dir, "logs", "postgres.log"))
-	if err := cmp.Or(err, errPath, errLog); err != nil {
+	bin := filepath.Dir(path)
+	log, err := os.Create(filepath.Join(r.Dir, "logs", "postgres.log"))
+	if err != nil {
 		return nil, err
 	}
 	r.postgres, err = postgres.Start(ctx, postgres.Options{Bin: bin, User: "archive", Durable: true, Log: log})

@@ -60,6 +60,10 @@ func Main(program string, users []devcluster.User, work func(context.Context, *R
 }
 
 func (r *Rig) run(ctx context.Context, users []devcluster.User, work func(context.Context, *Rig) error) (err error) {
+	// A long test writes more than the 2 GiB that etcd allows by default. etcd inherits the variable.
+	if err := os.Setenv("ETCD_QUOTA_BACKEND_BYTES", fmt.Sprint(int64(8<<30))); err != nil {
+		return err
+	}
 	if r.ControlPlane, err = devcluster.StartControlPlane(ctx, r.Dir, users); err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package checker
 import (
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -62,12 +61,12 @@ func ArchivedOnce(r Record) (err error) {
 			continue
 		}
 		if archived := phases[run.Metadata.UID]; !slices.Equal(archived, []string{run.Status.Phase}) {
-			err = errors.Join(err, fmt.Errorf("%s ended as %s, and the archive has it as %v", name, run.Status.Phase, archived))
+			err = also(err, "%s ended as %s, and the archive has it as %v", name, run.Status.Phase, archived)
 		}
 		delete(phases, run.Metadata.UID)
 	}
 	for uid := range phases {
-		err = errors.Join(err, fmt.Errorf("the archive has %s, which is no run that has ended", uid))
+		err = also(err, "the archive has %s, which is no run that has ended", uid)
 	}
 	return err
 }

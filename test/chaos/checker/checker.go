@@ -13,6 +13,8 @@ import (
 type Write struct {
 	Kind     string
 	Metadata struct{ Name, UID string }
+	// Revision is etcd's.
+	Revision int64
 	// Deleted marks the deletion of an item's run. The rest is its last version.
 	Deleted bool
 	Spec    struct {
@@ -29,20 +31,26 @@ type Write struct {
 		Phase, Reason, Approval string
 		StartedAt               *time.Time
 		CurrentStep             int
-		Attempt                 struct {
-			StartedAt *time.Time
-			LostPods  int
-		}
-		Steps []StepResult
+		Attempt                 Attempt
+		Steps                   []StepResult
 	}
+}
+
+// Attempt is the one that is under way.
+type Attempt struct {
+	StartedAt *time.Time
+	LostPods  int
+	// Job is empty unless a Pod of the run's own does the work.
+	Job   string
+	Claim struct{ Pod string }
 }
 
 const completed = "Completed"
 
 // StepResult is an attempt that has ended.
 type StepResult struct {
-	Number, Tries int
-	Status        string
+	Number, Tries      int
+	Status, Error, Pod string
 	// Carried marks one that was made by the run which this one resumes.
 	Carried bool
 	Items   []ItemRecord
@@ -83,6 +91,8 @@ type Rules struct {
 	// FanOut and Polls are for the steps that repeat, which are not among the Acting.
 	FanOut FanOut
 	Polls  []Poll
+	// Trust has the steps whose commands report a Visit. Two may share a Pod only if they have the same value here.
+	Trust map[int]string
 }
 
 // Act is the trace of a step, by the id of its trigger.
@@ -111,6 +121,10 @@ type Record struct {
 	History, Items []Write
 	// Archived has the statements in an export of the archive, in their order.
 	Archived []Statement
+	Visits   []Visit
+	// Alive has the Jobs, Pods and processes of steps that had not ended when all runs had.
+	Alive  []Workload
+	Losses []Loss
 }
 
 // Clone returns a copy whose lists a Property may break.
@@ -119,6 +133,9 @@ func (r Record) Clone() Record {
 	r.History = slices.Clone(r.History)
 	r.Items = slices.Clone(r.Items)
 	r.Archived = slices.Clone(r.Archived)
+	r.Visits = slices.Clone(r.Visits)
+	r.Alive = slices.Clone(r.Alive)
+	r.Losses = slices.Clone(r.Losses)
 	return r
 }
 
@@ -130,7 +147,9 @@ type Property struct {
 }
 
 // Properties lists them all.
-var Properties = slices.Concat(runProperties, itemProperties, pollProperties, resumeProperties, archiveProperties)
+var Properties = slices.Concat(
+	runProperties, itemProperties, pollProperties, resumeProperties, podProperties, lossProperties, archiveProperties,
+)
 
 var runProperties = []Property{
 	{"every accepted trigger has one run", oneRunEach, func(r *Record) {
@@ -188,7 +207,7 @@ func oneRunEach(r Record) (err error) {
 	}
 	for _, id := range r.Accepted {
 		if runs[id] != 1 {
-			err = errors.Join(err, fmt.Errorf("trigger %s has %d runs", id, runs[id]))
+			err = also(err, "trigger %s has %d runs", id, runs[id])
 		}
 	}
 	return err
@@ -227,7 +246,7 @@ func actedOnce(r Record) (err error) {
 				}
 			}
 			if n := acts[stepOfRun{name, step}]; n > len(attempts) || n < done {
-				err = errors.Join(err, fmt.Errorf("step %d of %s acted %d times in %d attempts, of which %d completed", step, name, n, len(attempts), done))
+				err = also(err, "step %d of %s acted %d times in %d attempts, of which %d completed", step, name, n, len(attempts), done)
 			}
 		}
 	}
@@ -327,7 +346,7 @@ func NoneStuck(r Record) (err error) {
 	for name, run := range r.Final() {
 		waits := run.Status.Phase == "WaitingApproval" && run.Status.Reason != "" && r.Unanswered[run.Spec.Payload.ID]
 		if !run.Ended() && !waits {
-			err = errors.Join(err, fmt.Errorf("%s stays %q, with the reason %q", name, run.Status.Phase, run.Status.Reason))
+			err = also(err, "%s stays %q, with the reason %q", name, run.Status.Phase, run.Status.Reason)
 		}
 	}
 	return err

@@ -1,7 +1,6 @@
 package checker
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 )
@@ -17,7 +16,8 @@ type ItemRecord struct {
 	Index  int
 	Status string
 	// At is empty where the run that this one resumes has completed the item.
-	At string
+	At   string
+	Pods []string
 }
 
 // FanOut are the rules of an SOP's one step with for_each.
@@ -80,15 +80,15 @@ func itemsActedOnce(r Record) (err error) {
 		results := run.Status.Steps
 		attempts[link] += len(results)
 		if allowed := 1 + r.SOPs[run.Spec.SOP].FanOut.Retries; attempts[link] > allowed {
-			err = errors.Join(err, fmt.Errorf("item %d of %s had %d attempts, and may have %d", link.Index, link.Run, attempts[link], allowed))
+			err = also(err, "item %d of %s had %d attempts, and may have %d", link.Index, link.Run, attempts[link], allowed)
 		}
 		if first := slices.IndexFunc(results, StepResult.completed); first >= 0 && first < len(results)-1 {
-			err = errors.Join(err, fmt.Errorf("item %d of %s was tried again after it had completed", link.Index, link.Run))
+			err = also(err, "item %d of %s was tried again after it had completed", link.Index, link.Run)
 		}
 	}
 	for link, n := range r.actsOfItems() {
 		if n > attempts[link] {
-			err = errors.Join(err, fmt.Errorf("item %d of %s acted %d times in %d attempts", link.Index, link.Run, n, attempts[link]))
+			err = also(err, "item %d of %s acted %d times in %d attempts", link.Index, link.Run, n, attempts[link])
 		}
 	}
 	return err
@@ -102,7 +102,7 @@ func itemsStartedOnce(r Record) (err error) {
 			continue
 		}
 		if started[link] {
-			err = errors.Join(err, fmt.Errorf("item %d of %s has a second run that started", link.Index, link.Run))
+			err = also(err, "item %d of %s has a second run that started", link.Index, link.Run)
 		}
 		started[link] = true
 	}
@@ -120,7 +120,7 @@ func completedItemsActed(r Record) (err error) {
 					actor = run.Spec.Resume.Run
 				}
 				if item.Status == completed && acts[ItemLink{actor, item.Index}] == 0 {
-					err = errors.Join(err, fmt.Errorf("item %d of %s has completed without a trace", item.Index, name))
+					err = also(err, "item %d of %s has completed without a trace", item.Index, name)
 				}
 			}
 		}
@@ -162,7 +162,7 @@ func requestsWithinParallel(r Record) error {
 func NoItemLeft(r Record) (err error) {
 	for _, run := range r.finalItems() {
 		if !run.Deleted {
-			err = errors.Join(err, fmt.Errorf("%s is still there, and is %q", run.Metadata.Name, run.Status.Phase))
+			err = also(err, "%s is still there, and is %q", run.Metadata.Name, run.Status.Phase)
 		}
 	}
 	return err

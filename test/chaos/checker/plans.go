@@ -1,7 +1,6 @@
 package checker
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -34,7 +33,7 @@ func plansHeld(r Record) (err error) {
 		}
 		shown := plans[run.Metadata.Name]
 		if len(shown) == 0 || slices.ContainsFunc(shown, act.missingFrom) {
-			err = errors.Join(err, fmt.Errorf("step %d of %s acted, and its plans were %v", act.Step, run.Metadata.Name, shown))
+			err = also(err, "step %d of %s acted, and its plans were %v", act.Step, run.Metadata.Name, shown)
 		}
 	}
 	return err

@@ -1,8 +1,6 @@
 package checker
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 )
 
@@ -67,7 +65,7 @@ func (r Record) completedPolls() (polls []completedPoll) {
 func pollsWentOn(r Record) (err error) {
 	for _, poll := range r.completedPolls() {
 		if poll.traces < poll.LeastTries {
-			err = errors.Join(err, fmt.Errorf("step %d of %s completed after %d requests, and needs %d", poll.Step, poll.run, poll.traces, poll.LeastTries))
+			err = also(err, "step %d of %s completed after %d requests, and needs %d", poll.Step, poll.run, poll.traces, poll.LeastTries)
 		}
 	}
 	return err
@@ -76,7 +74,7 @@ func pollsWentOn(r Record) (err error) {
 func triesCounted(r Record) (err error) {
 	for _, poll := range r.completedPolls() {
 		if !poll.interrupted && poll.traces > poll.tries {
-			err = errors.Join(err, fmt.Errorf("step %d of %s made %d requests in %d tries", poll.Step, poll.run, poll.traces, poll.tries))
+			err = also(err, "step %d of %s made %d requests in %d tries", poll.Step, poll.run, poll.traces, poll.tries)
 		}
 	}
 	return err

@@ -1,8 +1,6 @@
 package checker
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 )
 
@@ -60,7 +58,7 @@ func (r Record) resumesByOldRun() map[string][]string {
 func resumedAtMostOnce(r Record) (err error) {
 	for old, names := range r.resumesByOldRun() {
 		if len(names) > 1 {
-			err = errors.Join(err, fmt.Errorf("%s was resumed by %v", old, names))
+			err = also(err, "%s was resumed by %v", old, names)
 		}
 	}
 	return err
@@ -72,7 +70,7 @@ func failuresResumed(r Record) (err error) {
 	resumes := r.resumesByOldRun()
 	for _, name := range r.AskedToResume {
 		if runs[name].HasFailure() && len(resumes[name]) == 0 {
-			err = errors.Join(err, fmt.Errorf("no resume of %s has started", name))
+			err = also(err, "no resume of %s has started", name)
 		}
 	}
 	return err
@@ -86,7 +84,7 @@ func noStepDoneAgain(r Record) (err error) {
 		name, old := run.Metadata.Name, run.Spec.Resume.Run
 		for _, result := range runs[old].Status.Steps {
 			if result.completed() && result.Items == nil && acts[stepOfRun{name, result.Number}] > 0 {
-				err = errors.Join(err, fmt.Errorf("%s has done step %d, which %s had completed", name, result.Number, old))
+				err = also(err, "%s has done step %d, which %s had completed", name, result.Number, old)
 			}
 		}
 	}
@@ -104,7 +102,7 @@ func noItemDoneAgain(r Record) (err error) {
 		link := item.Spec.Parent.Item
 		for _, name := range resumes[link.Run] {
 			if acts[ItemLink{name, link.Index}] > 0 {
-				err = errors.Join(err, fmt.Errorf("%s has done item %d, which %s had completed", name, link.Index, link.Run))
+				err = also(err, "%s has done item %d, which %s had completed", name, link.Index, link.Run)
 			}
 		}
 	}
