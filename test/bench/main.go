@@ -81,6 +81,7 @@ func main() {
 			{"idle", b.idle}, {"writes", b.writes}, {"votes", b.votes}, {"speed", b.speed}, {"handover", b.handover},
 			{"flood", b.flood}, {"huge", b.huge}, {"queue", b.queue}, {"parked", b.parked}, {"console", b.console},
 			{"heavy", b.besideHeavy}, {"keys", b.waitingKeys}, {"sops", b.waitingSOPs},
+			{"events", b.events}, {"alerts", b.alerts}, {"adapter-memory", b.adapterMemory},
 			// These are last, since the worker and the archive's webhooks stay.
 			{"items", b.fanOut}, {"archive", b.archive}, {"intake", b.intake},
 			{"memory", b.memory},

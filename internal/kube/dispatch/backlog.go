@@ -2,12 +2,14 @@ package dispatch
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
 	"github.com/sop-operator/sop-operator/internal/run/admission"
+	"github.com/sop-operator/sop-operator/internal/spec/adapterplan"
 	"github.com/sop-operator/sop-operator/internal/spec/definition"
 	"github.com/sop-operator/sop-operator/internal/spec/settings"
 )
@@ -24,16 +26,27 @@ type Backlog struct {
 	promised map[string]time.Time
 	runs     map[string]int
 	bytes    int
+	// alerts has the runs that firing alerts have started: by the alert's id, the SOP of each run's name.
+	alerts map[string]map[string]string
+	// swept is when the promises were last checked for their age.
+	swept time.Time
 }
 
 type place struct {
 	sop   string
 	bytes int
+	// alert is the id of the firing alert that has started the run, if one has.
+	alert string
 }
 
 // NewBacklog returns an empty one.
 func NewBacklog() *Backlog {
-	return &Backlog{places: map[string]place{}, promised: map[string]time.Time{}, runs: map[string]int{}}
+	return &Backlog{
+		places:   map[string]place{},
+		promised: map[string]time.Time{},
+		runs:     map[string]int{},
+		alerts:   map[string]map[string]string{},
+	}
 }
 
 // Note takes a run as the watch shows it.
@@ -58,6 +71,12 @@ func (b *Backlog) Has(name string) bool {
 	return known
 }
 
+func (b *Backlog) runsOfAlert(id string) map[string]string {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	return maps.Clone(b.alerts[id])
+}
+
 func (b *Backlog) put(run *v1alpha1.SOPRun) {
 	b.drop(run.Name)
 	var p place
@@ -65,28 +84,49 @@ func (b *Backlog) put(run *v1alpha1.SOPRun) {
 		p = place{sop: definition.Referent(run.Spec.SOP), bytes: admission.SizeOf(run)}
 		b.runs[p.sop]++
 	}
+	if adapterplan.IsFiringAlert(run.Spec.Trigger) {
+		p.alert = run.Spec.Trigger.ID
+		if b.alerts[p.alert] == nil {
+			b.alerts[p.alert] = map[string]string{}
+		}
+		b.alerts[p.alert][run.Name] = run.Spec.SOP
+	}
 	b.places[run.Name], b.bytes = p, b.bytes+p.bytes
 }
 
 func (b *Backlog) drop(name string) {
 	p := b.places[name]
-	if b.runs[p.sop]--; b.runs[p.sop] <= 0 {
+	b.runs[p.sop]--
+	if b.runs[p.sop] <= 0 {
 		delete(b.runs, p.sop)
+	}
+	delete(b.alerts[p.alert], name)
+	if len(b.alerts[p.alert]) == 0 {
+		delete(b.alerts, p.alert)
 	}
 	b.bytes -= p.bytes
 	delete(b.places, name)
 	delete(b.promised, name)
 }
 
-// reserve makes room for all of the runs or none, and returns those that are not known to exist.
-func (b *Backlog) reserve(runs []*v1alpha1.SOPRun, s settings.Settings, now time.Time) ([]*v1alpha1.SOPRun, error) {
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
+// dropOldPromises looks once a second at most, since a burst of events makes many promises.
+func (b *Backlog) dropOldPromises(now time.Time) {
+	if now.Sub(b.swept) < time.Second {
+		return
+	}
+	b.swept = now
 	for name, at := range b.promised {
 		if now.Sub(at) > promiseLife {
 			b.drop(name)
 		}
 	}
+}
+
+// reserve makes room for all of the runs or none, and returns those that are not known to exist.
+func (b *Backlog) reserve(runs []*v1alpha1.SOPRun, s settings.Settings, now time.Time) ([]*v1alpha1.SOPRun, error) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	b.dropOldPromises(now)
 	runs = slices.DeleteFunc(runs, func(run *v1alpha1.SOPRun) bool {
 		_, known := b.places[run.Name]
 		return known && b.promised[run.Name].IsZero()

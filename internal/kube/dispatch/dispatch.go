@@ -9,7 +9,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"slices"
+	"time"
 	"unicode/utf8"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -57,6 +57,8 @@ type Event struct {
 	Requester     string
 	// ScheduledAt is the slot of a cron trigger.
 	ScheduledAt *v1alpha1.Timestamp
+	// Happened is set for an event that a service has kept. It starts no SOP that was created after that.
+	Happened time.Time
 
 	nonce string
 }
@@ -68,6 +70,9 @@ func (e Event) Pinned() Event {
 	}
 	return e
 }
+
+// storedID returns the id as spec.trigger has it. The run's name stands for all of it, whatever its length and bytes.
+func (e Event) storedID() string { return untrusted.Line(e.ID, int(longestID)) }
 
 // Dispatcher makes the runs of one namespace.
 type Dispatcher struct {
@@ -90,36 +95,52 @@ func (d Dispatcher) RunName(e Event, sop string) string {
 	return fmt.Sprintf("%s-ev%x", definition.ObjectName(sop), sum[:10])
 }
 
-// SOPs returns the namespace's SOPs in order. They must not be changed.
-func (d Dispatcher) SOPs(ctx context.Context, reader client.Reader) ([]v1alpha1.SOP, error) {
-	var sops v1alpha1.SOPList
-	err := reader.List(ctx, &sops, client.InNamespace(d.Namespace), client.UnsafeDisableDeepCopy)
-	slices.SortFunc(sops.Items, func(a, b v1alpha1.SOP) int { return cmp.Compare(a.Name, b.Name) })
-	return sops.Items, err
+// RunsOfAlert returns the names of the known runs that a firing alert has started. It needs a Backlog.
+func (d Dispatcher) RunsOfAlert(e Event) (names []string) {
+	for name, sop := range d.Backlog.runsOfAlert(e.storedID()) {
+		// The same alert may have come by another path.
+		if name == d.RunName(e, sop) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // Dispatch makes a run of each of the SOPs that an event matches, and returns their names once all exist.
-func (d Dispatcher) Dispatch(ctx context.Context, e Event, sops []v1alpha1.SOP) ([]string, error) {
-	e.Payload = jsonvalue.WithoutBOM(e.Payload)
-	template, err := d.template(e)
+func (d Dispatcher) Dispatch(ctx context.Context, e Event, sops *Catalog) ([]string, error) {
+	runs, err := d.runsFor(e, sops)
 	if err != nil {
 		return nil, err
 	}
+	return d.create(ctx, runs)
+}
+
+// runsFor returns the runs that an event needs, in the order of their SOPs' names.
+func (d Dispatcher) runsFor(e Event, sops *Catalog) (runs []*v1alpha1.SOPRun, err error) {
 	e = e.Pinned()
-	var runs []*v1alpha1.SOPRun
-	plain := variant{matchers: e.matchers(), template: template}
+	e.Payload = jsonvalue.WithoutBOM(e.Payload)
+	template, payload, err := d.template(e)
+	if err != nil {
+		return nil, err
+	}
+	plain := variant{matchers: e.matchers(payload), template: template}
 	withOldObject := d.withOldObject(e, plain)
-	for i := range sops {
+	// The earlier state changes nothing for the SOPs that do not name it, so one search finds them all.
+	for _, position := range sops.index.Candidates(withOldObject.matchers...) {
+		sop := sops.entries[position]
+		if !e.Happened.IsZero() && sop.CreationTimestamp.After(e.Happened) {
+			continue
+		}
 		seen := plain
-		if e.WithOldObject != "" && trigger.ReadsOldObject(&sops[i].Spec) {
+		if sop.readsOldObject {
 			seen = withOldObject
 		}
-		if source, matches := d.match(seen.matchers, &sops[i]); matches {
+		if source, matches := d.match(seen.matchers, sop.SOP); matches {
 			seen.template.Spec.Trigger.Source = source
-			runs = append(runs, d.runOf(seen.template, e, sops[i].Name))
+			runs = append(runs, d.runOf(seen.template, e, sop.Name))
 		}
 	}
-	return d.create(ctx, runs)
+	return runs, nil
 }
 
 // variant is an event as some of the SOPs see it.
@@ -135,20 +156,22 @@ func (d Dispatcher) withOldObject(e Event, plain variant) variant {
 		return plain
 	}
 	e.Payload = e.WithOldObject
-	template, err := d.template(e)
+	template, payload, err := d.template(e)
 	if err != nil {
 		template = plain.template
 	}
-	return variant{matchers: e.matchers(), template: template}
+	return variant{matchers: e.matchers(payload), template: template}
 }
 
-func (e Event) matchers() (matchers []trigger.Matcher) {
-	for _, source := range []v1alpha1.Source{e.Source, e.Also} {
-		if source != "" {
-			matchers = append(matchers, trigger.NewMatcher(trigger.Event{Source: source, Topic: e.Topic, Payload: e.Payload}))
-		}
+// matchers returns one for each type of trigger that an event may match. payload is its value, or nil if not known.
+func (e Event) matchers(payload any) []trigger.Matcher {
+	first := trigger.NewMatcherOfValue(trigger.Event{Source: e.Source, Topic: e.Topic, Payload: e.Payload}, payload)
+	if e.Also == "" {
+		return []trigger.Matcher{first}
 	}
-	return matchers
+	second := first
+	second.Source = e.Also
+	return []trigger.Matcher{first, second}
 }
 
 // match returns the type of the trigger by which an event starts an SOP, if it does.
@@ -169,21 +192,20 @@ func (d Dispatcher) match(matchers []trigger.Matcher, sop *v1alpha1.SOP) (v1alph
 
 // Start is Dispatch for an event that is meant for one SOP.
 func (d Dispatcher) Start(ctx context.Context, e Event, sop string) ([]string, error) {
-	template, err := d.template(e)
+	template, _, err := d.template(e)
 	if err != nil {
 		return nil, err
 	}
 	return d.create(ctx, []*v1alpha1.SOPRun{d.runOf(template, e.Pinned(), sop)})
 }
 
-// template returns what an event's runs have in common.
-func (d Dispatcher) template(e Event) (*v1alpha1.SOPRun, error) {
+// template returns what an event's runs have in common, and the value of its payload.
+func (d Dispatcher) template(e Event) (*v1alpha1.SOPRun, any, error) {
 	run := &v1alpha1.SOPRun{
 		ObjectMeta: metav1.ObjectMeta{Namespace: d.Namespace, ManagedFields: apiclient.Untracked()},
 		Spec: v1alpha1.SOPRunSpec{
 			QueuedAt: v1alpha1.NewTimestamp(d.Clock.Now()), Requester: e.Requester,
-			// The run's name has all of an id, whatever its length and its bytes.
-			Trigger: v1alpha1.RunTrigger{Source: e.Source, Topic: e.Topic, ID: untrusted.Line(e.ID, int(longestID)), ScheduledAt: e.ScheduledAt},
+			Trigger: v1alpha1.RunTrigger{Source: e.Source, Topic: e.Topic, ID: e.storedID(), ScheduledAt: e.ScheduledAt},
 		},
 	}
 	payload, err := jsonvalue.FromInput("the payload", e.Payload, limits.Payload)
@@ -194,9 +216,9 @@ func (d Dispatcher) template(e Event) (*v1alpha1.SOPRun, error) {
 		err = errors.New("the topic is not UTF-8 text")
 	}
 	if err := cmp.Or(err, longestTopic.Check("the topic", len(e.Topic)), engine.CheckNew(run)); err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrRefused, err)
+		return nil, nil, fmt.Errorf("%w: %w", ErrRefused, err)
 	}
-	return run, nil
+	return run, payload, nil
 }
 
 func (d Dispatcher) runOf(template *v1alpha1.SOPRun, e Event, sop string) *v1alpha1.SOPRun {

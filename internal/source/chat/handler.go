@@ -103,7 +103,7 @@ func (h handler) answer(ctx context.Context, m message) (reply string, isAnswer 
 		return "", false
 	}
 	run, revision, given, err := definition.ParseGateName(parts[2])
-	if !given && !slices.Contains(slices.Collect(h.RunNames(ctx)), run) || err != nil {
+	if !given && !h.Dispatcher.Backlog.Has(run) || err != nil {
 		return "", false
 	}
 	asking, cancel := context.WithTimeout(ctx, httpapi.Patience)

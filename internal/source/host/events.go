@@ -8,7 +8,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/sop-operator/sop-operator/api/v1alpha1"
 	"github.com/sop-operator/sop-operator/internal/kube/dispatch"
 	"github.com/sop-operator/sop-operator/internal/service/outbound"
 	"github.com/sop-operator/sop-operator/internal/source/httpapi"
@@ -20,29 +19,44 @@ const longestHold = 2 * time.Second
 
 // Offer tries once to make an event's runs, of the SOPs in the cache.
 func (h *Host) Offer(ctx context.Context, e dispatch.Event) ([]string, error) {
-	sops, err := h.Dispatcher.SOPs(ctx, h.Dispatcher.Client)
-	if err != nil {
-		return nil, err
-	}
-	return h.OfferTo(ctx, e, sops)
+	return h.OfferTo(ctx, e, h.SOPs())
 }
 
 // OfferTo is Offer for SOPs that the caller has read.
-func (h *Host) OfferTo(ctx context.Context, e dispatch.Event, sops []v1alpha1.SOP) ([]string, error) {
+func (h *Host) OfferTo(ctx context.Context, e dispatch.Event, sops *dispatch.Catalog) ([]string, error) {
 	runs, err := h.Dispatcher.Dispatch(ctx, e, sops)
+	h.noteOutcome(e, dispatch.Outcome{Runs: runs, Err: err})
+	return runs, err
+}
+
+// OfferAll is OfferTo for events that came together. It calls progressed for each one that is accepted.
+func (h *Host) OfferAll(
+	ctx context.Context, events []dispatch.Event, sops *dispatch.Catalog, progressed func(),
+) []dispatch.Outcome {
+	return h.Dispatcher.DispatchAll(ctx, events, sops, func(e dispatch.Event, outcome dispatch.Outcome) {
+		h.noteOutcome(e, outcome)
+		if outcome.Err == nil {
+			progressed()
+		}
+	})
+}
+
+// noteOutcome counts an offer, and reports whether the API server takes the adapter's runs.
+func (h *Host) noteOutcome(e dispatch.Event, outcome dispatch.Outcome) {
+	err := outcome.Err
 	if errors.Is(err, dispatch.ErrRefused) {
 		h.Refused(e.Topic, err)
-		return nil, err
+		return
 	}
-	if h.metrics.events.Count(runs, err); len(runs) > 0 {
-		h.report(func(r *reporter) { r.barred = "" })
+	h.metrics.events.Count(outcome.Runs, err)
+	if len(outcome.Runs) > 0 {
+		h.reportBarred("")
 	}
 	if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) {
-		cause := fmt.Sprintf("the API server takes none of its runs (%s); see its log", apierrors.ReasonForError(err))
 		h.Log.Error("A run was not created", "error", err)
-		h.report(func(r *reporter) { r.barred = cause })
+		reason := apierrors.ReasonForError(err)
+		h.reportBarred(fmt.Sprintf("the API server takes none of its runs (%s); see its log", reason))
 	}
-	return runs, err
 }
 
 // Refused counts and logs an event that can never be accepted.

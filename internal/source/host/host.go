@@ -21,7 +21,6 @@ import (
 
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
 	"github.com/sop-operator/sop-operator/internal/kube/apiclient"
-	"github.com/sop-operator/sop-operator/internal/kube/changes"
 	"github.com/sop-operator/sop-operator/internal/kube/dispatch"
 	"github.com/sop-operator/sop-operator/internal/spec/adapterplan"
 	"github.com/sop-operator/sop-operator/internal/step/protocol"
@@ -34,7 +33,7 @@ type Source func(ctx context.Context, h *Host) error
 // Host is what a source works with.
 type Host struct {
 	adapterplan.Spec
-	// Dispatcher has the clients too. Its cache holds SOPs, the SOPConfig, and runs without their steps.
+	// Dispatcher has the clients too. Its cache holds the SOPConfig, and what trimRun leaves of the runs.
 	Dispatcher dispatch.Dispatcher
 	Cluster    *rest.Config
 	Secrets    secret.Store
@@ -45,8 +44,12 @@ type Host struct {
 
 	metrics  metrics
 	reporter reporter
-	changes  changes.Notifier
 	state    atomic.Pointer[string]
+
+	live client.WithWatch
+	sops *sopStore
+	// catchingUp has room for the one caller that asks the API server whether sops is behind.
+	catchingUp chan struct{}
 }
 
 // Run runs the adapter that the environment describes until ctx ends.
@@ -57,6 +60,8 @@ func Run(ctx context.Context, config *rest.Config, log *slog.Logger, sources map
 		return fmt.Errorf("reading %s: %w", adapterplan.EnvSpec, err)
 	}
 	h.metrics = newMetrics(h.Key)
+	h.sops = &sopStore{adapter: h.Spec}
+	h.catchingUp = make(chan struct{}, 1)
 	source := sources[h.Key.Kind()]
 	if source == nil {
 		return fmt.Errorf("there is no adapter for %s", h.Key)
@@ -77,6 +82,7 @@ func Run(ctx context.Context, config *rest.Config, log *slog.Logger, sources map
 		return err
 	}
 	supporters.Go(func() { _ = informers.Start(support) }) // It fails only if it is started twice.
+	supporters.Go(func() { h.followSOPs(support) })
 	supporters.Go(func() { h.keepReport(support) })
 	if err := h.follow(ctx, informers); err != nil {
 		if ctx.Err() != nil {
@@ -91,12 +97,18 @@ func Run(ctx context.Context, config *rest.Config, log *slog.Logger, sources map
 
 func (h *Host) connect(ctx context.Context) (cache.Cache, error) {
 	scheme := apiclient.NewScheme()
-	informers, err := cache.New(h.Cluster, cache.Options{Scheme: scheme, DefaultNamespaces: map[string]cache.Config{h.Namespace: {}}, DefaultTransform: trim})
-	live, errLive := client.New(h.Cluster, client.Options{Scheme: scheme})
+	informers, err := cache.New(h.Cluster, cache.Options{
+		Scheme:            scheme,
+		DefaultNamespaces: map[string]cache.Config{h.Namespace: {}},
+		DefaultTransform:  trim,
+		NewInformer:       h.newInformer,
+	})
+	live, errLive := client.NewWithWatch(h.Cluster, client.Options{Scheme: scheme})
 	cached, errCached := client.New(h.Cluster, client.Options{Scheme: scheme, Cache: &client.CacheOptions{Reader: informers}})
 	if err := errors.Join(err, errLive, errCached); err != nil {
 		return nil, err
 	}
+	h.live = live
 	h.Dispatcher = dispatch.Dispatcher{
 		Client: cached, Live: live, Clock: clock.RealClock{}, Namespace: h.Namespace, Scope: string(h.Key), Backlog: dispatch.NewBacklog(),
 		OnConditionError: h.noteConditionError,

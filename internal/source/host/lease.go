@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 	"sync"
 	"time"
@@ -109,10 +110,26 @@ func (h *Host) report(change func(*reporter)) {
 	}
 }
 
+// reportBarred says why no run can be created, or with "" that runs can be. Most events change nothing here,
+// and must not have the report encoded again, since it grows with the SOPs.
+func (h *Host) reportBarred(cause string) {
+	h.reporter.mutex.Lock()
+	unchanged := h.reporter.barred == cause
+	h.reporter.mutex.Unlock()
+	if !unchanged {
+		h.report(func(r *reporter) { r.barred = cause })
+	}
+}
+
 // Connected says that events can arrive, for those of the subjects that have no problem. It keeps the map.
 func (h *Host) Connected(subjects map[string]string) {
 	h.metrics.connected.Set(1)
-	h.report(func(r *reporter) { r.begun, r.problem, r.subjects = true, "", subjects })
+	h.reporter.mutex.Lock()
+	unchanged := h.reporter.begun && h.reporter.problem == "" && maps.Equal(h.reporter.subjects, subjects)
+	h.reporter.mutex.Unlock()
+	if !unchanged {
+		h.report(func(r *reporter) { r.begun, r.problem, r.subjects = true, "", subjects })
+	}
 }
 
 // Disconnected says why none can.

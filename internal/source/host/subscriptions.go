@@ -28,10 +28,7 @@ type subscribed struct {
 func (s Subscriptions) Keep(ctx context.Context, h *Host) error {
 	for granted := map[string]bool{}; ; {
 		changed := h.Changed()
-		subjects, err := h.Subjects(ctx)
-		if err != nil {
-			return err
-		}
+		subjects := h.Subjects()
 		declined, err := s.change(ctx, h, granted, s.Wanted(slices.Sorted(maps.Keys(subjects))))
 		if err != nil || ctx.Err() != nil {
 			return cmp.Or(context.Cause(ctx), err)

@@ -82,6 +82,18 @@ func Handle[Body any](answer func(*http.Request) (status int, body Body, err err
 	}
 }
 
+// HandleLong is Handle for requests that may bring much work. Its patience begins anew at each call of progressed.
+func HandleLong[Body any](answer func(r *http.Request, progressed func()) (int, Body, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		ctx, cancel := context.WithCancelCause(r.Context())
+		defer cancel(nil)
+		timer := time.AfterFunc(Patience, func() { cancel(context.DeadlineExceeded) })
+		defer timer.Stop()
+		status, body, err := answer(r.WithContext(ctx), func() { timer.Reset(Patience) })
+		Answer(w, status, body, err)
+	}
+}
+
 // Runs is the answer to an event.
 type Runs struct {
 	Runs []string `json:"runs"`

@@ -56,9 +56,7 @@ func Run(ctx context.Context, h *host.Host) error {
 	}()
 	for ticks := time.Tick(saveInterval); ; {
 		changed := h.Changed()
-		if err := w.adjust(ctx, stops); err != nil {
-			return err
-		}
+		w.adjust(ctx, stops)
 		if err := w.save(ctx); err != nil {
 			return err
 		}
@@ -72,15 +70,12 @@ func Run(ctx context.Context, h *host.Host) error {
 }
 
 // adjust has a watch for each kind that a trigger names, and for no other.
-func (w *watcher) adjust(ctx context.Context, stops map[string]func()) error {
-	triggers, err := w.Triggers(ctx)
-	if err != nil {
-		return err
-	}
+func (w *watcher) adjust(ctx context.Context, stops map[string]func()) {
 	unwanted := maps.Clone(stops)
-	for _, t := range triggers {
+	for t := range w.Triggers() {
 		subject := adapterplan.Subject(w.Key, t)
-		if delete(unwanted, subject); stops[subject] == nil {
+		delete(unwanted, subject)
+		if stops[subject] == nil {
 			watching, cancel := context.WithCancel(ctx)
 			var done sync.WaitGroup
 			done.Go(func() { w.keepWatching(watching, subject, t.APIVersion, t.Kind) })
@@ -97,7 +92,6 @@ func (w *watcher) adjust(ctx context.Context, stops map[string]func()) error {
 		}
 		w.Connected(maps.Clone(w.problems))
 	})
-	return nil
 }
 
 func (w *watcher) change(do func()) {

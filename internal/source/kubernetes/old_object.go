@@ -3,7 +3,6 @@ package kubernetes
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strconv"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -12,8 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
-	"github.com/sop-operator/sop-operator/internal/spec/adapterplan"
-	"github.com/sop-operator/sop-operator/internal/spec/trigger"
 )
 
 // The earlier state is read from the API server's history, for each change that needs it.
@@ -22,24 +19,6 @@ import (
 // lister is the part of a client that reads the history.
 type lister interface {
 	List(context.Context, metav1.ListOptions) (*unstructured.UnstructuredList, error)
-}
-
-// wantsOldObject reports whether an SOP that watches the stream's kind reads the earlier state.
-func (s *stream) wantsOldObject(ctx context.Context) (bool, error) {
-	sops, err := s.Dispatcher.SOPs(ctx, s.Dispatcher.Client)
-	if err != nil {
-		return false, err
-	}
-	watchesKind := func(t v1alpha1.Trigger) bool {
-		return t.Type == v1alpha1.SourceKubernetes && adapterplan.Subject(s.Key, t) == s.subject
-	}
-	for i := range sops {
-		spec := &sops[i].Spec
-		if slices.ContainsFunc(spec.Triggers, watchesKind) && trigger.ReadsOldObject(spec) {
-			return true, nil
-		}
-	}
-	return false, nil
 }
 
 // stateBefore returns an object as it was before a change, which is nil for a new one. An error may pass.

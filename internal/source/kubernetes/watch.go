@@ -132,11 +132,7 @@ func (s *stream) deliver(ctx context.Context, history lister, change v1alpha1.Ch
 		ID:      fmt.Sprintf("%s/%s/%s", object.GetUID(), object.GetResourceVersion(), change),
 		Payload: jsonvalue.Compact(payload),
 	}
-	wanted, err := s.wantsOldObject(ctx)
-	if err != nil {
-		return err
-	}
-	if wanted {
+	if s.SOPs().ReadsOldObject(object.GetAPIVersion(), object.GetKind()) {
 		earlier, known, err := stateBefore(ctx, history, change, object)
 		if err != nil {
 			return err
@@ -148,7 +144,7 @@ func (s *stream) deliver(ctx context.Context, history lister, change v1alpha1.Ch
 			s.Log.Warn("The API server does not have the state before a change, so the event has no oldObject", "topic", event.Topic)
 		}
 	}
-	_, err = s.Deliver(ctx, event)
+	_, err := s.Deliver(ctx, event)
 	if errors.Is(err, dispatch.ErrRefused) {
 		return nil
 	}

@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
 	"github.com/sop-operator/sop-operator/internal/run/engine"
 	"github.com/sop-operator/sop-operator/internal/source/host"
@@ -55,17 +53,14 @@ type pendingGates struct {
 }
 
 func (s *server) pending(r *http.Request) (int, pendingGates, error) {
-	var runs v1alpha1.SOPRunList
 	answer := pendingGates{Pending: []pendingGate{}}
 	if _, err := s.voter(r); err != nil {
 		return 0, answer, err
 	}
-	err := s.Dispatcher.Live.List(r.Context(), &runs, client.InNamespace(s.Namespace))
-	for i := range runs.Items {
-		run := &runs.Items[i]
+	err := s.VisitLiveRuns(r.Context(), func(run *v1alpha1.SOPRun) {
 		gate := engine.OpenGate(&run.Status)
 		if gate == nil {
-			continue
+			return
 		}
 		entry := pendingGate{
 			RunID: strings.TrimSuffix(definition.GateName(run.Name, gate.Revision), "#0"), Revision: gate.Revision, SOPName: cmp.Or(run.Status.Definition.Name, run.Spec.SOP),
@@ -75,7 +70,7 @@ func (s *server) pending(r *http.Request) (int, pendingGates, error) {
 			entry.Kind = "checkpoint"
 		}
 		answer.Pending = append(answer.Pending, entry)
-	}
+	})
 	slices.SortStableFunc(answer.Pending, func(a, b pendingGate) int { return a.WaitingSince.Compare(b.WaitingSince.Time) })
 	return http.StatusOK, answer, err
 }

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/sop-operator/sop-operator/api/v1alpha1"
 	"github.com/sop-operator/sop-operator/internal/kube/dispatch"
 	"github.com/sop-operator/sop-operator/internal/source/httpapi"
 	"github.com/sop-operator/sop-operator/internal/spec/adapterplan"
@@ -57,42 +56,56 @@ func readNotification(body []byte) (alerts map[adapterplan.AlertStatus][]alert, 
 	return alerts, malformed, nil
 }
 
+// notification is how the alerts of one request are dealt with.
+type notification struct {
+	// route has the source and the topic of the alerts' events.
+	route          dispatch.Event
+	sops           *dispatch.Catalog
+	cancelResolved bool
+	// progressed is called for each part of the work that is done, so that a long notification is not cut off.
+	progressed func()
+}
+
+func (n notification) events(alerts []alert) (events []dispatch.Event) {
+	for _, a := range alerts {
+		event := n.route
+		event.ID = a.id(a.Status)
+		event.Payload = a.payload
+		events = append(events, event)
+	}
+	return events
+}
+
 // alerts makes an event of each alert in a notification. It goes through them all, so that none blocks
 // another, and fails for the sake of those that may yet be accepted: Alertmanager then sends all again.
-func (s *server) alerts(ctx context.Context, event dispatch.Event, body []byte, sops []v1alpha1.SOP, cancelResolved bool) ([]string, error) {
+func (s *server) alerts(ctx context.Context, n notification, body []byte) ([]string, error) {
 	alerts, malformed, err := readNotification(body)
 	if err != nil {
-		s.Refused(event.Topic, err)
+		s.Refused(n.route.Topic, err)
 		return nil, err
 	}
 	var passing, lasting error
 	for range malformed {
 		lasting = errMalformedAlert
-		s.Refused(event.Topic, lasting)
+		s.Refused(n.route.Topic, lasting)
 	}
+
+	// Firing alerts come first, so that no number of resolved ones can hold them up.
+	outcomes := s.OfferAll(ctx, n.events(alerts[adapterplan.Firing]), n.sops, n.progressed)
+	if n.cancelResolved {
+		passing = s.markResolved(ctx, n, alerts[adapterplan.Resolved])
+	}
+	outcomes = append(outcomes, s.OfferAll(ctx, n.events(alerts[adapterplan.Resolved]), n.sops, n.progressed)...)
 
 	names := []string{}
-	offer := func(a alert) {
-		event.ID, event.Payload = a.id(a.Status), a.payload
-		runs, err := s.OfferTo(ctx, event, sops)
-		names = append(names, runs...)
-		if errors.Is(err, dispatch.ErrRefused) {
-			lasting = err
+	for _, outcome := range outcomes {
+		names = append(names, outcome.Runs...)
+		if errors.Is(outcome.Err, dispatch.ErrRefused) {
+			lasting = outcome.Err
 		} else {
-			passing = cmp.Or(passing, err)
+			passing = cmp.Or(passing, outcome.Err)
 		}
 	}
-	// Firing alerts come first, so that no number of resolved ones can use up their time.
-	for _, a := range alerts[adapterplan.Firing] {
-		offer(a)
-	}
-	if cancelResolved {
-		passing = cmp.Or(passing, s.markResolved(ctx, event, alerts[adapterplan.Resolved], sops))
-	}
-	for _, a := range alerts[adapterplan.Resolved] {
-		offer(a)
-	}
-
 	if passing != nil {
 		// Alertmanager tries again after a 5xx, and not after a 429.
 		return nil, httpapi.Unavailable(passing)

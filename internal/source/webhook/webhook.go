@@ -4,15 +4,12 @@ package webhook
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"net/http"
 	"slices"
 	"strings"
 	"time"
-
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
 	"github.com/sop-operator/sop-operator/internal/kube/dispatch"
@@ -42,13 +39,13 @@ func Run(ctx context.Context, h *host.Host) error {
 		if route := routes[r.Method+" "+r.URL.Path]; route != nil {
 			route(w, r)
 		} else {
-			httpapi.Handle(s.receive)(w, r)
+			httpapi.HandleLong(s.receive)(w, r)
 		}
 	}), s.tend)
 }
 
-func (s *server) tend(ctx context.Context) time.Duration {
-	paths, err := s.Subjects(ctx)
+func (s *server) tend(context.Context) time.Duration {
+	paths := s.Subjects()
 	for path := range paths {
 		if ref := s.channelAt(path).SigningSecretRef; ref != nil {
 			if _, err := s.Credential(ref); err != nil {
@@ -59,8 +56,8 @@ func (s *server) tend(ctx context.Context) time.Duration {
 			paths[path] = "the paths below /admin/sop/ are its own"
 		}
 	}
-	if _, errToken := s.Credential(s.Key.Token()); err != nil || errToken != nil {
-		s.Disconnected(errors.Join(err, errToken))
+	if _, err := s.Credential(s.Key.Token()); err != nil {
+		s.Disconnected(err)
 	} else {
 		s.Connected(paths)
 	}
@@ -76,7 +73,7 @@ func (s *server) channelAt(path string) v1alpha1.Channel {
 	return v1alpha1.Channel{}
 }
 
-func (s *server) receive(r *http.Request) (status int, answer httpapi.Runs, err error) {
+func (s *server) receive(r *http.Request, progressed func()) (status int, answer httpapi.Runs, err error) {
 	channel := s.channelAt(r.URL.Path)
 	body, err := s.authenticate(r, channel)
 	if err == nil {
@@ -91,7 +88,8 @@ func (s *server) receive(r *http.Request) (status int, answer httpapi.Runs, err 
 	case r.Method != http.MethodPost:
 		err = httpapi.Failf(http.StatusMethodNotAllowed, "events are sent with POST")
 	case channel.Format == v1alpha1.FormatAlertmanager:
-		answer.Runs, err = s.alerts(r.Context(), event, body, sops, channel.CancelResolved)
+		n := notification{route: event, sops: sops, cancelResolved: channel.CancelResolved, progressed: progressed}
+		answer.Runs, err = s.alerts(r.Context(), n, body)
 	default:
 		answer.Runs, err = s.plain(r, event, body, sops, channel.PassQuery)
 	}
@@ -99,7 +97,9 @@ func (s *server) receive(r *http.Request) (status int, answer httpapi.Runs, err 
 }
 
 // plain makes one event of a request.
-func (s *server) plain(r *http.Request, event dispatch.Event, body []byte, sops []v1alpha1.SOP, passQuery bool) ([]string, error) {
+func (s *server) plain(
+	r *http.Request, event dispatch.Event, body []byte, sops *dispatch.Catalog, passQuery bool,
+) ([]string, error) {
 	event.ID = cmp.Or(r.Header.Get("X-Idempotency-Key"), httpapi.Delivery(r, body))
 	event.Payload = payloadOf(r.Header.Get("Content-Type"), string(body))
 	if passQuery {
@@ -135,22 +135,29 @@ func (s *server) authenticate(r *http.Request, channel v1alpha1.Channel) ([]byte
 }
 
 // route returns the event that a path stands for, and the SOPs to offer it to.
-func (s *server) route(ctx context.Context, path string) (dispatch.Event, []v1alpha1.SOP, error) {
-	signal, isSignal := strings.CutPrefix(path, peripheralPrefix)
-	// Before refusing for what the cache lacks, read the API server.
-	for _, reader := range []client.Reader{s.Dispatcher.Client, s.Dispatcher.Live} {
-		sops, err := s.Dispatcher.SOPs(ctx, reader)
-		has := func(is func(v1alpha1.Trigger) bool) bool {
-			return slices.ContainsFunc(sops, func(sop v1alpha1.SOP) bool { return slices.ContainsFunc(sop.Spec.Triggers, is) })
-		}
-		switch {
-		case err != nil || has(func(t v1alpha1.Trigger) bool { return t.Type == v1alpha1.SourceWebhook && t.Path == path }):
-			return dispatch.Event{Source: v1alpha1.SourceWebhook, Topic: path}, sops, err
-		case isSignal && has(func(t v1alpha1.Trigger) bool {
-			return t.Type == v1alpha1.SourcePeripheral && t.Board+"/"+t.Signal == signal
-		}):
-			return dispatch.Event{Source: v1alpha1.SourcePeripheral, Topic: signal}, sops, nil
-		}
+func (s *server) route(ctx context.Context, path string) (dispatch.Event, *dispatch.Catalog, error) {
+	sops := s.SOPs()
+	if event, found := eventAt(path, sops); found {
+		return event, sops, nil
+	}
+	// The SOP may have been applied a moment ago.
+	sops, err := s.LatestSOPs(ctx)
+	if err != nil {
+		return dispatch.Event{}, nil, err
+	}
+	if event, found := eventAt(path, sops); found {
+		return event, sops, nil
 	}
 	return dispatch.Event{}, nil, httpapi.Failf(http.StatusNotFound, "no SOP has a trigger with the path %.200q", path)
+}
+
+func eventAt(path string, sops *dispatch.Catalog) (event dispatch.Event, found bool) {
+	if sops.HasTopic(v1alpha1.SourceWebhook, path) {
+		return dispatch.Event{Source: v1alpha1.SourceWebhook, Topic: path}, true
+	}
+	signal, isSignal := strings.CutPrefix(path, peripheralPrefix)
+	if isSignal && sops.HasTopic(v1alpha1.SourcePeripheral, signal) {
+		return dispatch.Event{Source: v1alpha1.SourcePeripheral, Topic: signal}, true
+	}
+	return dispatch.Event{}, false
 }

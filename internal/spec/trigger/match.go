@@ -49,6 +49,17 @@ func NewMatcher(e Event) Matcher {
 	return Matcher{event: event{e.Topic, payload}, Source: e.Source, text: e.Payload, isJSON: err == nil}
 }
 
+// NewMatcherOfValue is NewMatcher for a caller that has read the payload with jsonvalue.FromInput.
+func NewMatcherOfValue(e Event, payload any) Matcher {
+	switch payload.(type) {
+	case map[string]any, []any:
+		return Matcher{event: event{e.Topic, payload}, Source: e.Source, text: e.Payload, isJSON: true}
+	default:
+		// A string does not say whether it was JSON.
+		return NewMatcher(e)
+	}
+}
+
 // Matches reports whether any of an SOP's triggers matches the event. If none does,
 // the error is for a condition that could not be evaluated.
 func (m Matcher) Matches(spec *v1alpha1.SOPSpec) (bool, error) {

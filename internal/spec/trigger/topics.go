@@ -26,11 +26,15 @@ func matchMQTT(t v1alpha1.Trigger, e event) bool {
 	return !strings.ContainsAny(e.topic, "+#") && FiltersOverlap(t.Topic, e.topic)
 }
 
-func matchAMQP(t v1alpha1.Trigger, e event) bool {
-	var words []string
-	if e.topic != "" {
-		words = strings.Split(e.topic, ".")
+func routingWords(key string) []string {
+	if key == "" {
+		return nil
 	}
+	return strings.Split(key, ".")
+}
+
+func matchAMQP(t v1alpha1.Trigger, e event) bool {
+	words := routingWords(e.topic)
 	// covers[n] says whether the pattern so far can match the first n words.
 	// Backtracking instead would take exponential time on a run of #.
 	covers := make([]bool, len(words)+1)
@@ -63,17 +67,23 @@ func matchFilesystem(t v1alpha1.Trigger, e event) bool {
 }
 
 func matchChannel(t v1alpha1.Trigger, e event) bool {
-	kind, alias := e.topic, ""
-	if i := strings.IndexAny(e.topic, "/.:"); i >= 0 {
-		kind = e.topic[:i]
-		switch e.topic[i] {
-		case '/':
-			alias = e.topic[i+1:]
-		case '.':
-			alias, _, _ = strings.Cut(e.topic[i+1:], ":")
-		}
-	}
+	kind, alias := splitChannelTopic(e.topic)
 	return strings.EqualFold(kind, t.Channel) && (t.Alias == "" || t.Alias == alias)
+}
+
+// splitChannelTopic reads kind/alias, kind.alias:event or kind:event.
+func splitChannelTopic(topic string) (kind, alias string) {
+	i := strings.IndexAny(topic, "/.:")
+	if i < 0 {
+		return topic, ""
+	}
+	switch topic[i] {
+	case '/':
+		alias = topic[i+1:]
+	case '.':
+		alias, _, _ = strings.Cut(topic[i+1:], ":")
+	}
+	return topic[:i], alias
 }
 
 func matchPeripheral(t v1alpha1.Trigger, e event) bool { return e.topic == t.Board+"/"+t.Signal }
