@@ -43,19 +43,31 @@ func (t takeover) Start(ctx context.Context) error {
 func (t takeover) catchUp(ctx context.Context, namespace string) error {
 	// A run that is deleted meanwhile would never come, so the list is read again.
 	const patience = 5 * time.Second
-	runs := &metav1.PartialObjectMetadataList{}
-	runs.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("SOPRunList"))
-	if err := t.live.List(ctx, runs, client.InNamespace(namespace)); err != nil || len(runs.Items) == 0 {
+	last, err := t.lastWritten(ctx, namespace)
+	if last == nil {
 		return err
-	}
-	last := &runs.Items[0]
-	for i := range runs.Items {
-		if admission.Newer(runs.Items[i].ResourceVersion, last.ResourceVersion) {
-			last = &runs.Items[i]
-		}
 	}
 	return wait.PollUntilContextTimeout(ctx, untilSynced/5, patience, true, func(context.Context) (seen bool, _ error) {
 		t.slots.withIndex(last.Namespace, func(index *admission.Index) { seen = index.Has(last.UID, last.ResourceVersion) })
 		return seen, nil
 	})
+}
+
+// lastWritten returns nil if there is no run. It reads pages, since kubectl apply copies a run's payload into its metadata.
+func (t takeover) lastWritten(ctx context.Context, namespace string) (last *metav1.PartialObjectMetadata, err error) {
+	options := &client.ListOptions{Namespace: namespace, Limit: 250}
+	for more := true; more; more = options.Continue != "" {
+		runs := &metav1.PartialObjectMetadataList{}
+		runs.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("SOPRunList"))
+		if err := t.live.List(ctx, runs, options); err != nil {
+			return nil, err
+		}
+		for _, run := range runs.Items {
+			if last == nil || admission.Newer(run.ResourceVersion, last.ResourceVersion) {
+				last = &run
+			}
+		}
+		options.Continue = runs.Continue
+	}
+	return last, nil
 }

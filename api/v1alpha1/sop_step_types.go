@@ -247,7 +247,7 @@ type Call struct {
 	// Tool names the tool.
 	Tool string `json:"tool"`
 
-	// Args are its arguments. Strings may hold {{steps.N.path}}, {{calls.K.path}} and {{trigger.path}}.
+	// Args are its arguments. Strings may hold the bindings of format 1, or the expressions of format 2.
 	// +optional
 	Args *apiextensionsv1.JSON `json:"args,omitempty"`
 

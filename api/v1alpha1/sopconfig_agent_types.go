@@ -105,7 +105,7 @@ type EnvVar struct {
 
 // Workspace is the folder that commands start in, and the only one that the file tools reach.
 type Workspace struct {
-	// Size is that of a claim made for each run, and deleted at its end. Default: 1Gi.
+	// Size is that of a claim made for each run. It is deleted once the run cannot go on or be resumed. Default: 1Gi.
 	// +optional
 	Size *resource.Quantity `json:"size,omitempty"`
 

@@ -221,7 +221,7 @@ type LedgerEntry struct {
 	// By is the user who answered, as the API server authenticated them, or system:timeout.
 	By string `json:"by"`
 
-	// Via is the account of the adapter that vouched for them, where they are a chat sender or a token.
+	// Via is the account of the adapter or the console that vouched for them, if one did.
 	// +optional
 	Via string `json:"via,omitempty"`
 

@@ -170,7 +170,7 @@ type Report struct {
 	Error string `json:"error,omitempty"`
 
 	// Skipped records the step as skipped, and routes on as if it had no output. It goes with neither output nor
-	// error, and is refused where the step has an output contract.
+	// error, and is refused where the step has an output contract or an assert.
 	// +optional
 	Skipped bool `json:"skipped,omitempty"`
 

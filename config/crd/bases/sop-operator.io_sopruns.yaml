@@ -134,7 +134,7 @@ spec:
                   skipped:
                     description: |-
                       Skipped records the step as skipped, and routes on as if it had no output. It goes with neither output nor
-                      error, and is refused where the step has an output contract.
+                      error, and is refused where the step has an output contract or an assert.
                     type: boolean
                 required:
                 - at
@@ -293,7 +293,7 @@ spec:
                   skipped:
                     description: |-
                       Skipped records the step as skipped, and routes on as if it had no output. It goes with neither output nor
-                      error, and is refused where the step has an output contract.
+                      error, and is refused where the step has an output contract or an assert.
                     type: boolean
                 required:
                 - attempt
@@ -663,8 +663,8 @@ spec:
                       format: date-time
                       type: string
                     via:
-                      description: Via is the account of the adapter that vouched
-                        for them, where they are a chat sender or a token.
+                      description: Via is the account of the adapter or the console
+                        that vouched for them, if one did.
                       type: string
                   required:
                   - at

@@ -51,4 +51,3 @@ func emptyFolder(folder *os.Root) error {
 	}
 	return err
 }
-

@@ -75,7 +75,6 @@ func valuesOf(run *v1alpha1.SOPRun) []string {
 	return record.AppendValues(texts, jsonvalue.FromField(run.Spec.Payload))
 }
 
-
 // distinctWords returns as many words of the texts as fit in limit bytes: each once, in lower case, before a space.
 func distinctWords(texts []string, limit int) string {
 	var kept strings.Builder

@@ -149,7 +149,8 @@ spec:
                         properties:
                           args:
                             description: Args are its arguments. Strings may hold
-                              {{steps.N.path}}, {{calls.K.path}} and {{trigger.path}}.
+                              the bindings of format 1, or the expressions of format
+                              2.
                             x-kubernetes-preserve-unknown-fields: true
                           pinned:
                             description: Pinned is a sample of the tool's output.

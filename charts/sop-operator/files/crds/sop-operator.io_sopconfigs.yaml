@@ -471,8 +471,9 @@ spec:
                           anyOf:
                           - type: integer
                           - type: string
-                          description: 'Size is that of a claim made for each run,
-                            and deleted at its end. Default: 1Gi.'
+                          description: 'Size is that of a claim made for each run.
+                            It is deleted once the run cannot go on or be resumed.
+                            Default: 1Gi.'
                           pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                           x-kubernetes-int-or-string: true
                         storageClassName:
