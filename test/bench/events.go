@@ -21,10 +21,9 @@ var (
 	eventsInRound = flag.Int("events", 100, "the events of each kind in one round of the part events")
 )
 
-const (
-	forgeKey adapterplan.Key = "git.forge"
-	fewSOPs                  = 10
-)
+const forgeKey adapterplan.Key = "git.forge"
+
+const fewSOPs = 10
 
 // listenerHeader gives an SOP a trigger for each kind of event. All SOPs share the topics but the first.
 const listenerHeader = `format = 2

@@ -123,6 +123,7 @@ func (s *stream) translate(event watch.Event) []watch.Event {
 		} else if small := trimmed(event.Object); small != nil {
 			return []watch.Event{event, {Type: watch.Modified, Object: small}}
 		}
+	default:
 	}
 	return []watch.Event{event}
 }

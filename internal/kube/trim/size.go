@@ -46,6 +46,7 @@ func heapSize(value reflect.Value) (size int) {
 		for i := range value.Len() {
 			size += heapSize(value.Index(i))
 		}
+	default:
 	}
 	return size
 }

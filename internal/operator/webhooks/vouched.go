@@ -53,7 +53,7 @@ func vouchedFor(claim string) (authenticationv1.UserInfo, error) {
 	}
 	isForeign := func(group string) bool { return !approval.IsConsoleGroup(group) }
 	if !approval.IsConsoleUser(person.Username) || slices.ContainsFunc(person.Groups, isForeign) {
-		return person, errors.New("the console speaks only for names that begin with console:, and groups that begin with console-group:")
+		return person, errors.New("the console speaks only for console: names and console-group: groups")
 	}
 	return authenticationv1.UserInfo{Username: person.Username, Groups: person.Groups}, nil
 }

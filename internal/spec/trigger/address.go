@@ -29,7 +29,7 @@ const (
 
 func exactly(texts ...string) (levels []level) {
 	for _, text := range texts {
-		levels = append(levels, level{text: text})
+		levels = append(levels, level{kind: exactLevel, text: text})
 	}
 	return levels
 }
