@@ -122,6 +122,10 @@ type SOPRunStatus struct {
 	// +optional
 	CurrentStep int32 `json:"currentStep,omitempty"`
 
+	// StoppedInputFrom is the inputFrom of an attempt that the run has left without a result, to end or to clean up.
+	// +optional
+	StoppedInputFrom *int32 `json:"stoppedInputFrom,omitempty"`
+
 	// Approval names the SOPApproval that is open.
 	// +optional
 	Approval string `json:"approval,omitempty"`
@@ -304,6 +308,10 @@ type StepResult struct {
 	// Retried says that the attempt failed, and that the step was tried again instead of going on.
 	// +optional
 	Retried bool `json:"retried,omitempty"`
+
+	// Redraft says that the attempt was to make a checkpoint's draft again. If it failed, the earlier draft stands.
+	// +optional
+	Redraft bool `json:"redraft,omitempty"`
 
 	// Items has the record of each item of forEach that has ended, in the order of the list.
 	// +listType=atomic

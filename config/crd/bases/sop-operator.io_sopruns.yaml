@@ -855,6 +855,11 @@ spec:
               steps:
                 description: Steps has one entry for each finished attempt, in order.
                 x-kubernetes-preserve-unknown-fields: true
+              stoppedInputFrom:
+                description: StoppedInputFrom is the inputFrom of an attempt that
+                  the run has left without a result, to end or to clean up.
+                format: int32
+                type: integer
               workspace:
                 description: Workspace names the PersistentVolumeClaim that was made
                   for the run.

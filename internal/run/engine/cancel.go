@@ -108,6 +108,7 @@ func (m *machine) abandon(reason v1alpha1.Reason, format string, args ...any) *m
 			return nil
 		}
 	}
+	m.keepStoppedInput()
 	m.status.Cleanup = &v1alpha1.Cleanup{
 		Reason:  reason,
 		Message: sentence(format, args...),

@@ -115,6 +115,7 @@ func (m *machine) end(phase v1alpha1.RunPhase, reason v1alpha1.Reason, format st
 		message += m.noteOnFailedItems()
 	}
 	m.setPhase(phase, reason, "%s", message)
+	m.keepStoppedInput()
 	m.status.Attempt, m.status.FinishedAt = nil, new(m.now)
 	if m.status.Workspace != "" && Resumable(m.run) == nil {
 		m.status.WorkspaceKeptUntil = v1alpha1.NewTimestamp(m.now.Add(workspaceKept))

@@ -176,6 +176,13 @@ func TestRevise(t *testing.T) {
 		{name: "only after llm.generate", steps: `{}, {kind: checkpoint}`, then: do(first, again.refused("llm.generate")), want: "1 PausedCheckpoint@2"},
 		{name: "needs guidance", steps: drafted, then: do(first, vote("ann", v1alpha1.DecisionRevise, "").refused("needs text")), want: "1 PausedCheckpoint@2"},
 	})
+	runAll(t, inFormat2([]scenario{{
+		name: "a failed redraft leaves the step's output, and no error",
+		steps: `{id: a, capability: llm.generate, with: {instruction: Write}, onFailure: {continue: true}}, {kind: checkpoint},
+			{capability: noop, with: "${{ [steps.a, error] }}"}`,
+		then: do(first, again.counts, fails("overloaded"), recount, approve("ann"), output(4, `[{"text":"one"},""]`)),
+		want: "1 1! 2 3 Completed",
+	}}))
 }
 
 func TestAStepThatFailsBeforeItsGateEndsTheRun(t *testing.T) {

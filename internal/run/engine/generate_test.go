@@ -96,10 +96,23 @@ func generatedSOP(t *rapid.T) v1alpha1.SOPSpec {
 		addRoutes(t, &step, anyStep)
 		spec.Steps = append(spec.Steps, step)
 	}
+	if steps > 1 && sometimes(t, "begins with a draft", 4) {
+		beginWithDraft(&spec)
+	}
 	if sometimes(t, "cleans up", 3) {
 		spec.OnCancel = anyStep.Draw(t, "onCancel")
 	}
 	return spec
+}
+
+// beginWithDraft makes the first two steps a model's draft and its checkpoint. Chance alone seldom leads to a redraft.
+func beginWithDraft(spec *v1alpha1.SOPSpec) {
+	maker, checkpoint := &spec.Steps[0], &spec.Steps[1]
+	maker.Kind, maker.Edit = "", ""
+	maker.Capability = v1alpha1.CapabilityLLMGenerate
+	maker.With = jsonvalue.ToField(map[string]any{"instruction": "write"})
+	checkpoint.Kind = v1alpha1.KindCheckpoint
+	checkpoint.Capability, checkpoint.With = "", nil
 }
 
 func generatedWork(t *rapid.T, anyStep *rapid.Generator[int32]) v1alpha1.Step {

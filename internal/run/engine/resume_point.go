@@ -73,6 +73,14 @@ func (v *view) beforeCleanup() []v1alpha1.StepResult {
 	return v.status.Steps
 }
 
+// keepStoppedInput notes the input of an attempt that ends without a result, for a resume. The record alone does not
+// tell it: after a failed redraft, or in a run that has gone back, the input is not the last attempt's output.
+func (m *machine) keepStoppedInput() {
+	if attempt := m.status.Attempt; attempt != nil && m.status.Cleanup == nil {
+		m.status.StoppedInputFrom = new(attempt.InputFrom)
+	}
+}
+
 // stopPoint returns where a finished run has stopped.
 func (v *view) stopPoint(s settings.Settings) (point, error) {
 	if v.status.Phase == v1alpha1.RunCompleted || v.doesOnlyItems() {
@@ -84,6 +92,9 @@ func (v *view) stopPoint(s settings.Settings) (point, error) {
 	}
 	if step := v.stepNumbered(stop.step); definition.Does(step, v1alpha1.CapabilityFail) {
 		return stop, fmt.Errorf("it ended at %s, which would only fail again; choose an earlier step with --from", describe(step))
+	}
+	if from := v.status.StoppedInputFrom; from != nil && len(stop.undone) == 0 {
+		stop.inputFrom = *from
 	}
 	last := len(stop.kept) - 1
 	outranCancel := v.status.Cancellation != nil && len(stop.undone) == 0 && last >= 0 && !stop.kept[last].Carried &&

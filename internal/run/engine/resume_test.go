@@ -50,6 +50,7 @@ func asks(policy string) action {
 func TestWhereAResumeGoesOn(t *testing.T) {
 	cancel, from := event(engine.Cancel{By: "ann"}), func(id string) v1alpha1.Resume { return v1alpha1.Resume{From: id} }
 	const three = `{id: a}, {id: b}, {id: c, capability: noop, with: "${{ [steps.a, steps.b, error] }}"}`
+	const drafted = `{id: a, capability: llm.generate, with: {instruction: Write}}, {kind: checkpoint}`
 	runAll(t, inFormat2([]scenario{
 		{
 			name: "at the step that failed, with the outputs so far", steps: three,
@@ -80,6 +81,22 @@ func TestWhereAResumeGoesOn(t *testing.T) {
 		{
 			name: "with the input that a skipped step handed on", steps: `{}, {if: ["false"]}, {requiresConfirmation: true}`,
 			then: do(prints("A"), deny("ann"), resumed, input(`"A"`)), want: "1 2~ WaitingApproval@3",
+		},
+		{
+			name: "with the draft that stood after a failed redraft", steps: drafted,
+			then: do(prints("one"), revise("ann", "shorter"), fails("overloaded"), deny("ann"), resumed, input(`"one"`)),
+			want: "1 1! PausedCheckpoint@2",
+		},
+		{
+			name: "with the input of a redraft that had not begun", steps: drafted, payload: "issue",
+			then: do(prints("one"), revise("ann", "shorter"), cancel, resumed, input(`{"input":"issue","instruction":"Write"}`)),
+			want: "1 Running@1",
+		},
+		{
+			name: "with the input of a visit that it had gone back to", steps: drafted, payload: "issue",
+			then: do(prints("one"), revise("ann", "shorter"), prints("two"), cancel, resumes(from("a")),
+				cancel, resumed, input(`{"input":"issue","instruction":"Write"}`)),
+			want: "1 Running@1",
 		},
 		{
 			name: "in the latest SOP, by id", steps: `{id: gone}, {id: a}, {id: b}`,

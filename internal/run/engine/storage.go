@@ -47,6 +47,7 @@ func (m *machine) record(result v1alpha1.StepResult, output any) bool {
 	result.Number, result.InputFrom, result.At = m.status.CurrentStep, attempt.InputFrom, new(m.now)
 	result.Error, result.Revision = untrusted.Clip(result.Error, int(limits.Output)), attempt.Revision
 	result.ID = m.step().ID
+	result.Redraft = attempt.Redraft != nil
 	if m.report != nil {
 		result.Checked = m.ticked(m.report)
 		result.By, result.Reason, m.report = m.report.By, m.report.Reason, nil

@@ -97,7 +97,7 @@ func (v *view) allHistories() map[int32]history {
 
 // continuesAfter reports whether an attempt has failed at a step whose on_failure is continue.
 func (v *view) continuesAfter(result *v1alpha1.StepResult) bool {
-	if result.Status != v1alpha1.StepFailed || v.status.Definition == nil {
+	if result.Status != v1alpha1.StepFailed || result.Redraft || v.status.Definition == nil {
 		return false
 	}
 	onFailure := v.stepNumbered(result.Number).OnFailure
@@ -212,7 +212,8 @@ func (v *view) failure() string {
 	}
 	for attempt := int32(len(v.status.Steps)); attempt > since.After; attempt-- {
 		result := &v.status.Steps[attempt-1]
-		if result.Status == v1alpha1.StepFailed && !result.Retried && v.history(result.Number).latest < attempt {
+		hasFailedItsStep := result.Status == v1alpha1.StepFailed && !result.Retried && !result.Redraft
+		if hasFailedItsStep && v.history(result.Number).latest < attempt {
 			return result.Error
 		}
 	}
