@@ -38,9 +38,17 @@ const largeInFlight = 16
 const streamedLists = "KUBE_FEATURE_WatchListClient"
 
 var (
-	largeRuns = flag.Int("large-runs", 2000, "the finished runs of the part memory")
+	largeRuns = flag.Int("large-runs", 2000, "the finished runs of the parts memory and adapter-memory")
 	largeSize = flag.Int("large-kib", 200, "the size of each one's payload")
 )
+
+func largePayload() *apiextensionsv1.JSON {
+	return &apiextensionsv1.JSON{Raw: fmt.Appendf(nil, "%q", strings.Repeat("x", *largeSize*int(limits.KiB)))}
+}
+
+func largeRunsEnded() string {
+	return fmt.Sprintf("%d runs of %d KiB have ended", *largeRuns, *largeSize)
+}
 
 // watcher is a program that watches the runs in the namespace bulky.
 type watcher struct {
@@ -102,8 +110,7 @@ func (b *bench) measureWatchers(ctx context.Context, watchers []*watcher, window
 	if err := b.finishLargeRuns(ctx, window); err != nil {
 		return err
 	}
-	ended := fmt.Sprintf("%d runs of %d KiB have ended", *largeRuns, *largeSize)
-	if err := reportMemory(ctx, watchers, ended); err != nil {
+	if err := reportMemory(ctx, watchers, largeRunsEnded()); err != nil {
 		return err
 	}
 	if err := restartWatchers(ctx, watchers, "restarted"); err != nil {
@@ -150,7 +157,7 @@ func (b *bench) writeSinkKubeconfig(path string) error {
 
 // finishLargeRuns returns once the runs have ended, and the sink has marked them all.
 func (b *bench) finishLargeRuns(ctx context.Context, window window) error {
-	payload := &apiextensionsv1.JSON{Raw: fmt.Appendf(nil, "%q", strings.Repeat("x", *largeSize*int(limits.KiB)))}
+	payload := largePayload()
 	// A busy API server may time out. The names are fixed, so another try makes no second run.
 	isBusy := func(err error) bool { return apierrors.IsInternalError(err) || apierrors.IsTimeout(err) }
 	err := burst(ctx, *largeRuns, func(i int) error {
