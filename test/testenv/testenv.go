@@ -64,7 +64,8 @@ func runTests(ctx context.Context, m *testing.M, options Options) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(setEnvironment(programs), logTo(filepath.Join(Scratch, "manager.log"))); err != nil {
+	managerLog := filepath.Join(Scratch, "manager.log")
+	if err := errors.Join(setEnvironment(programs), logTo(managerLog)); err != nil {
 		return err
 	}
 
@@ -93,8 +94,26 @@ func runTests(ctx context.Context, m *testing.M, options Options) error {
 	if err := Plane.StartLauncher(ctx, filepath.Join(programs, "sop-operator")); err != nil {
 		return err
 	}
-	if code := m.Run(); code != 0 {
+	code := m.Run()
+	if err := checkForPanics(managerLog); err != nil {
+		return err
+	}
+	if code != 0 {
 		return fmt.Errorf("the tests ended with code %d", code)
+	}
+	return nil
+}
+
+// checkForPanics finds what no test may notice: a controller recovers from a panic, and its next try can succeed.
+func checkForPanics(logPath string) error {
+	logged, err := os.ReadFile(logPath)
+	if err != nil {
+		return err
+	}
+	for line := range strings.Lines(string(logged)) {
+		if strings.Contains(line, `"msg":"Observed a panic"`) {
+			return fmt.Errorf("the manager has panicked: %s", line)
+		}
 	}
 	return nil
 }

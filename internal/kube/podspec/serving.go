@@ -26,12 +26,12 @@ func Trust(a assignment.Assignment, config v1alpha1.SOPConfigSpec) string {
 		return ""
 	}
 	return longDigest(struct {
-		Agent                string
-		Access               assignment.Access
-		Tools                assignment.ToolScope
-		Pods                 v1alpha1.PodSettings
-		OwnImage, Previewing bool
-	}{a.AgentAlias, a.Access, a.Tools, config.Pods, runsOwnImage(a), a.Previewing != nil})
+		Agent    string
+		Access   assignment.Access
+		Tools    assignment.ToolScope
+		Pods     v1alpha1.PodSettings
+		OwnImage bool
+	}{a.AgentAlias, a.Access, a.Tools, config.Pods, runsOwnImage(a)})
 }
 
 func servingPod(run *v1alpha1.SOPRun, a assignment.Assignment, in Installation) corev1.PodSpec {

@@ -14,9 +14,8 @@ import (
 
 // keepPod notes that the Pod of an attempt which is being released waits for more, if it may.
 func (m *machine) keepPod(attempt *v1alpha1.Attempt, result v1alpha1.Result) {
-	// What a Pod has done for a gate, or before one that opens again, must not reach the step that is approved there.
-	leadsToGate := attempt.Previewing || result.Outdated
-	if attempt.Trust != "" && result.PodStays && attempt.Stop == nil && !leadsToGate {
+	// What a Pod has done before a gate that opens again must not reach the step that is approved there.
+	if attempt.Trust != "" && result.PodStays && attempt.Stop == nil && !result.Outdated {
 		m.status.KeptPods = []v1alpha1.KeptPod{{Job: attempt.Job, Trust: attempt.Trust}}
 	}
 }

@@ -43,5 +43,9 @@ func ForPool(alias string, agent v1alpha1.Agent) Assignment {
 
 // MayKeepPod reports whether the assignment's Pod may go on to do other attempts of its run.
 func (a *Assignment) MayKeepPod(config v1alpha1.SOPConfigSpec) bool {
+	if a.Previewing != nil {
+		// What a Pod has done for a gate must not reach the step that is approved there.
+		return false
+	}
 	return a.Format == v1alpha1.Format2 || asksForPool(config.Agents[a.AgentAlias])
 }

@@ -2,6 +2,7 @@ package changes
 
 import (
 	"encoding/base64"
+	"slices"
 	"testing"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -10,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sop-operator/sop-operator/api/v1alpha1"
+	"github.com/sop-operator/sop-operator/internal/kube/podspec"
 	"github.com/sop-operator/sop-operator/internal/value/jsonvalue"
 	"github.com/sop-operator/sop-operator/test/must"
 	"github.com/sop-operator/sop-operator/test/testenv"
@@ -126,6 +128,29 @@ func TestAPreviewScriptHasNeitherTheStepsAccountNorItsWorkspace(t *testing.T) {
 	must.Equal(t, gate.Spec.Preview, "saved\nno")
 	approve(ns, gate)
 	must.Equal(t, testenv.OutputText(ns.AwaitPhase(run, v1alpha1.RunCompleted), 2), "saved")
+}
+
+func TestAPreviewTakesNeitherAWaitingPodNorAKeptOne(t *testing.T) {
+	t.Parallel()
+	ns := testenv.NewNamespace(t)
+	ns.Configure("agents: {default: {pool: {size: 1}}}")
+	ns.Define("job", testenv.Format2, `1. **Plan**
+- run: echo planned
+2. **Apply**
+- requires_confirmation: true
+- preview: echo plan
+- run: echo applied
+`)
+	run := ns.Start("job", "")
+	approve(ns, awaitRevision(ns, run, 0))
+	done := ns.AwaitPhase(run, v1alpha1.RunCompleted)
+	must.Equal(t, testenv.OutputText(done, 2), "applied")
+
+	// Besides the Pods of the two steps, one has made the preview, and one has made it again after the vote.
+	var pods corev1.PodList
+	must.Succeed(t, ns.List(t.Context(), &pods, client.InNamespace(ns.Name)))
+	pods.Items = slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return podspec.ComponentOf(&pod) != podspec.Step })
+	must.Equal(t, len(pods.Items), 4)
 }
 
 func TestAPreviewScriptNeverRunsAsAReservedAgent(t *testing.T) {
