@@ -52,7 +52,7 @@ spec:
         - {name: metrics, containerPort: 8080}
         - {name: probes, containerPort: 8081}
         {{- include "sop.probes" . | nindent 8 }}
-        resources: {requests: {cpu: 10m, memory: 96Mi}}
+        resources: {requests: {cpu: 10m, memory: 112Mi}}
         {{- include "sop.restricted" . | nindent 8 }}
       {{- with .Values.audit.tokenSecret }}
         volumeMounts: [{name: token, mountPath: /token, readOnly: true}]
