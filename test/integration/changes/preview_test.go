@@ -79,7 +79,19 @@ func TestAFanOutAsksAgainForTheRest(t *testing.T) {
 	done := ns.AwaitPhase(run, v1alpha1.RunCompleted)
 	must.Equal(t, modes(ns), "a=fast b=fast c=fast")
 	must.Equal(t, len(done.Status.Steps[0].Items), 3)
-	ns.AwaitRuns(1)
+	awaitNoItemRuns(ns)
+}
+
+// awaitNoItemRuns waits for the deletion of the items' runs, which follows the write that stores their results.
+func awaitNoItemRuns(ns testenv.Namespace) {
+	ns.T.Helper()
+	var runs v1alpha1.SOPRunList
+	must.Succeed(ns.T, ns.List(ns.T.Context(), &runs, client.InNamespace(ns.Name)))
+	for _, run := range runs.Items {
+		if run.Spec.IsItem() {
+			ns.AwaitGone(&v1alpha1.SOPRun{}, run.Name)
+		}
+	}
 }
 
 func TestADenialOfTheRestKeepsWhatWasDone(t *testing.T) {
@@ -100,6 +112,7 @@ func TestADenialOfTheRestKeepsWhatWasDone(t *testing.T) {
 	must.Equal(t, len(ns.AwaitPhase(run, v1alpha1.RunCancelled).Status.Steps[0].Items), 1)
 	must.Equal(t, modes(ns), "a=fast b=medium c=slow")
 
+	awaitNoItemRuns(ns)
 	ns.As("carol").Expect(0, testenv.Plugin("resume", run))
 	for _, resumed := range ns.AwaitRuns(2) {
 		if resumed.Name != run {

@@ -46,7 +46,9 @@ func TestOneInboxHasTheNamespacesThatAPersonMaySee(t *testing.T) {
 		expectWithout(t, b.Text("document.body.innerHTML"), "pay-salaries", foreign.Name)
 		b.Picture("hosted-overview")
 
+		// The overview links to the gate too, and loses the focus when it is replaced.
 		b.Press(`.side a[href="#/"]`)
+		b.Shows("h1", "Inbox")
 		b.Press(fmt.Sprintf(`main a[href=%q]`, billing.path("#/approvals/"+gate.Name)))
 		b.Tap("[value=approve]")
 		b.Shows("#phase", "Completed")
