@@ -80,6 +80,7 @@ func TestAFanOutAsksAgainForTheRest(t *testing.T) {
 	must.Equal(t, modes(ns), "a=fast b=fast c=fast")
 	must.Equal(t, len(done.Status.Steps[0].Items), 3)
 	awaitNoItemRuns(ns)
+	ns.AwaitRuns(1)
 }
 
 // awaitNoItemRuns waits for the deletion of the items' runs, which follows the write that stores their results.
